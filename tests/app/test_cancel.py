@@ -145,6 +145,13 @@ async def test_it_drops_a_re_run_that_was_waiting(world, pull):
     assert calls(run) == ["cancel"]
 
 
+async def test_it_drops_a_re_run_above_it_in_the_same_comment(world, pull):
+    run = live(pull.repo, pull)
+    assert "was dropped" in (await ask(world, pull, "/rerun all\n/cancel")).body
+    await world.tell(run)
+    assert calls(run) == ["cancel"]
+
+
 async def test_a_re_run_after_it_waits_for_the_cancel(world, pull):
     run = live(pull.repo, pull)
     run.hangs = True

@@ -70,7 +70,10 @@ async def carry_out(asked: Asked, context: Context) -> Outcome | None:
     call = Invocation(
         project, await pulls.get(project.repo, asked.pull), asked.comment, asked.login, ()
     )
-    replies = [(each.name, await _reply(each, call, writer)) for each in called[:MAX_COMMANDS]]
+    replies = [
+        (each.name, await _reply(each, replace(call, earlier=called[:at]), writer))
+        for at, each in enumerate(called[:MAX_COMMANDS])
+    ]
     for each in called[MAX_COMMANDS:][:1]:
         left_out = f"this and any later command. One comment takes {MAX_COMMANDS}."
         replies.append((each.name, Reply(render.refusal(left_out), failed=True)))

@@ -19,7 +19,7 @@ and can key a write that can't be found again. Follow-ups are queued once the re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
-from bot.model.commands import Help, Who
+from bot.model.commands import Called, Help, Who
 from bot.model.pulls import Pull
 from bot.model.tasks import Task
 from bot.tasks.context import Project
@@ -38,6 +38,8 @@ class Invocation:
     """Who wrote it."""
     words: tuple[str, ...]
     """What follows the name, split at spaces and without its quotes, in the case it was typed."""
+    earlier: Sequence[Called] = ()
+    """The commands above it in the same comment."""
 
     @property
     def text(self) -> str:

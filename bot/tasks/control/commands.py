@@ -150,9 +150,18 @@ async def _live_runs(call: Invocation) -> list[Run]:
 async def _drop_rerun(call: Invocation, run: Run) -> Reply | None:
     """A re-run that waits for this run's end would undo the cancel."""
     request = await reruns.pending(call.project, run.id)
-    if request is None or request.comment >= call.comment:
+    if request is None or not _came_before(request, call):
         return None
     return Reply(await reruns.finish(call.project, request, Ending(End.CANCELLED), run))
+
+
+def _came_before(request: Rerun, call: Invocation) -> bool:
+    """A comment that is tried again finds the notes of its own later commands too."""
+    if request.comment != call.comment:
+        return request.comment < call.comment
+    return any(
+        (each.name, " ".join(each.words)) == (rerun.name, request.words) for each in call.earlier
+    )
 
 
 async def _cancel_run(call: Invocation, run: Run) -> Reply:
