@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+import traceback
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -51,6 +52,9 @@ async def run_in_turn(tasks: Iterable[Task], edges: Edges) -> AsyncIterator[Turn
             add((await _insist(task, edges)).follow_ups)
         except (RefusedError, UnavailableError) as error:
             yield Turn(task, "failed", str(error))
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            yield Turn(task, "failed", f"a bug in {place.name}, line {place.lineno}: {error!r}")
         else:
             yield Turn(task, "done")
 
