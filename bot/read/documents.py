@@ -16,17 +16,19 @@ _MAX_DEPTH = 64
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-def load_yaml(text: str, name: str) -> Any:
+def load_yaml(text: str, name: str, loader: type[Any] = _Loader) -> Any:
     """Parse one document. `name` is what errors call the file."""
     try:
         _check_size(text, name)
-        return yaml.load(text, _Loader)
+        return yaml.load(text, loader)
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
         problem = " ".join(filter(None, [error.context, error.problem]))
         raise RefusedError(f"{name}{line}: not valid YAML: {problem}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise RefusedError(f"{name}: not valid YAML: {str(error).splitlines()[0]}") from None
+    except (LookupError, AttributeError):  # how PyYAML fails on `!!bool maybe`
+        raise RefusedError(f"{name}: not valid YAML: a value doesn't fit its tag") from None
 
 
 def convert(data: object, record: type[T], text: str, name: str) -> T:

@@ -39,6 +39,8 @@ def test_sections_merge_and_lists_replace():
         ("logs:\n  rules:" + "\n  - {name: a, pattern: b}" * 65, "f:2: logs.rules: expected `ar"),
         ("a: [\n", "f:2: not valid YAML"),
         ("a: !!python/object/apply:os.getcwd []", "f:1: not valid YAML"),
+        ("a: !!bool maybe", "f: not valid YAML: a value doesn't fit its tag"),
+        ("a: !!timestamp soon", "f: not valid YAML: a value doesn't fit its tag"),
         ("- a", "f:1: expected `object`, got `array`"),
         ("a: &a [*a]", "f: the alias *a contains itself"),
         ("[" * 100, "f: over 200,000 values or 64 levels deep"),

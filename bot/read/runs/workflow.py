@@ -53,10 +53,9 @@ def read_workflow(text: str, others: Mapping[str, str | None]) -> Workflow | Non
 
 def _load(text: str) -> dict[Any, Any]:
     try:
-        load_yaml(text, "workflow")  # for its limits on size and aliases
-        return _mapping(yaml.load(text, _Loader))
-    except (RefusedError, yaml.YAMLError, ValueError, LookupError, AttributeError):
-        return {}  # the last three are how PyYAML fails on a value that doesn't fit its tag
+        return _mapping(load_yaml(text, "workflow", _Loader))
+    except RefusedError:
+        return {}
 
 
 def _job(name: str, job: dict[Any, Any], called: Workflow | None) -> JobSpec:
