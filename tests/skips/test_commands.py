@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -223,10 +224,19 @@ def test_export_for_other_runners(skip, repo, original):
         "--",
         "-//lib:conv_test",
     ]
-    option, pattern = skip("export", "--format", "ctest", "--on", "rocm").out.splitlines()
-    names = ["Conv.Fp16", "Conv.Fp16x", "ConvXFp16", "blas-level3 (c++)", "Norm.L2Half", "NormHalf"]
-    assert option == "--exclude-regex"
-    assert [n for n in names if re.search(pattern, n)] == [names[0], names[3], names[4]]
+
+
+@pytest.mark.skipif(not shutil.which("ctest"), reason="needs CMake")
+def test_ctest_reads_the_export(skip, tmp_path):
+    kept = ["Conv.Fp16x", "ConvXFp16", "NormHalf", "pad1"]
+    exact = ["Conv.Fp16", "blas-level3 (c++)", "pad[1]", "a|b^$"]
+    tests = (f"add_test([=[{name}]=] true)\n" for name in [*kept, *exact, "Norm.L2Half"])
+    (tmp_path / "CTestTestfile.cmake").write_text("".join(tests))
+    skip("add", *exact, *WHY)
+    skip("add", "Norm.*Half", "--glob", *WHY, "--on", "rocm")
+    arguments = skip("export", "--format", "ctest", "--on", "rocm").out.splitlines()
+    listed = subprocess.check_output(["ctest", "--show-only", *arguments], cwd=tmp_path, text=True)
+    assert re.findall(r"Test +#\d+: (.*)", listed) == kept
 
 
 def test_pytest_reads_the_export(skip, repo, original):
