@@ -55,7 +55,7 @@ async def _runs(context: Context, link: Link) -> tuple[list[Document], Pull | No
     repo = context.reader
     if link.pull:
         pull = await pulls.get(repo, link.pull)
-        listed = {gather.header(d): d for d in await actions.runs_of_commit(repo, pull.head_sha)}
+        listed = await gather.runs_of(repo, pull.head_sha)
         runs = newest(run for run in listed if run.head_branch == pull.head_branch)
         if not runs:
             raise RefusedError(f"no workflow has run on the newest commit, {pull.head_sha[:7]}")

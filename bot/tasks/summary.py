@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from bot.decide.runs import answers, is_for_pull, is_green, newest, pulls_of, replaced_failure
-from bot.edges.github import actions, checks, comments, views
+from bot.edges.github import checks, comments, views
 from bot.edges.github.actions import Document
 from bot.model.pulls import Check, PullState
 from bot.model.runs import Run
@@ -82,14 +82,13 @@ class BareCommit:
 @handler("summary.locate", BareCommit)
 async def locate(commit: BareCommit, context: Context) -> Outcome:
     """Other CI names a commit but not its branch. The commit's own runs do."""
-    runs = map(gather.header, await actions.runs_of_commit(context.reader, commit.sha))
+    runs = await gather.runs_of(context.reader, commit.sha)
     branches = sorted({run.head_branch or "" for run in runs})
     return Outcome([refresh.task(context.origin, Commit(commit.sha, name)) for name in branches])
 
 
 async def survey(context: Context, commit: Commit) -> Survey:
-    listed = await actions.runs_of_commit(context.reader, commit.sha)
-    documents = {gather.header(document): document for document in listed}
+    documents = await gather.runs_of(context.reader, commit.sha)
     on_branch = [run for run in documents if (run.head_branch or "") == commit.branch]
     runs = newest(on_branch)
     heads = {run.head_repository for run in runs}

@@ -33,9 +33,7 @@ def lines(pieces: Iterable[str]) -> Iterator[str]:
     """Without line ends, trailing spaces or Actions' timestamps."""
     rest = ""
     for piece in pieces:
-        *whole, rest = (
-            re.split(r"\r*\n|\r(?!\r*$)", rest + piece) if False else _split(rest + piece)
-        )
+        *whole, rest = _split(rest + piece)
         yield from map(_as_printed, whole)
         rest = rest[:MAX_LINE]
     if rest:

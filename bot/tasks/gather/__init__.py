@@ -18,9 +18,9 @@ from bot.render.plain import count
 from bot.tasks.context import Project
 from bot.tasks.gather.logs import MAX_LOGS, with_logs
 from bot.tasks.gather.results import with_results
-from bot.tasks.gather.runs import header, needs_annotations, read_run
+from bot.tasks.gather.runs import header, needs_annotations, read_run, runs_of
 
-__all__ = ["header", "investigate", "read_run", "summary_of"]
+__all__ = ["header", "investigate", "read_run", "runs_of", "summary_of"]
 
 
 async def investigate(

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from bot.edges.github import actions
 from bot.edges.github.actions import Document
+from bot.edges.github.repo import Repo
 from bot.model.pulls import Pull, PullState
 from bot.model.runs import Job, Run
 from bot.read.runs import from_rest
@@ -14,6 +15,11 @@ from bot.tasks.context import Project
 def header(document: Document) -> Run:
     """A run without its jobs."""
     return from_rest({"run": document, "jobs": []})
+
+
+async def runs_of(repo: Repo, sha: str) -> dict[Run, Document]:
+    """A commit's runs, each by its header."""
+    return {header(document): document for document in await actions.runs_of_commit(repo, sha)}
 
 
 def needs_annotations(job: Job) -> bool:

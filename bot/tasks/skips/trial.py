@@ -6,7 +6,7 @@ from bot.decide.causes import explain
 from bot.decide.matrix import short_name
 from bot.decide.runs import newest
 from bot.decide.skips.ageing import is_on, trials
-from bot.edges.github import actions, comments, pulls
+from bot.edges.github import comments, pulls
 from bot.model.findings import Findings, Results
 from bot.model.proposals import Kind, Proposal, Trial
 from bot.model.pulls import Pull, PullState
@@ -51,8 +51,7 @@ async def report_trial(request: OwnBranch, context: Context) -> None:
 
 
 async def _trials(project: Project, pull: Pull, proposal: Proposal) -> list[Trial]:
-    listed = await actions.runs_of_commit(project.repo, pull.head_sha)
-    documents = {gather.header(document): document for document in listed}
+    documents = await gather.runs_of(project.repo, pull.head_sha)
     wanted, platforms = [short_name(test) for test in proposal.tests], project.config.platforms
     names = {name for entry in proposal.entries for name in entry.platforms or [None]}
     jobs: list[Job] = []
