@@ -1,7 +1,16 @@
 """What a numerical mismatch's message says about how far off the result was."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Literal
+
+
+class Verdict(Enum):
+    """What one way of reading a message gives when it finds no mismatch."""
+
+    NO = auto()
+    OPEN = auto()
+    """It doesn't apply, or can't tell. Another may."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,22 +3,25 @@
 import math
 import operator
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from bot.decide.accuracy.failure import Failure
 from bot.decide.accuracy.figures import off_by
 from bot.decide.accuracy.libraries import with_elements
-from bot.decide.accuracy.measures import (
-    LOWER_IS_BETTER,
-    names_a_count,
-    names_a_measure,
-    names_a_setting,
-    names_an_error,
-    names_another_share,
-    names_quality,
-)
 from bot.decide.accuracy.numbers import NUMBER, VALUE, figure, has_float, nonfinite, number
-from bot.model.accuracy import Mismatch
+from bot.decide.accuracy.sides import unequal_sides
+from bot.decide.accuracy.vocabulary import (
+    AGREEMENT,
+    COUNT,
+    ERROR,
+    LOWER_IS_BETTER,
+    QUALITY,
+    RESULT,
+    SHARE,
+    is_measure,
+    is_setting,
+)
+from bot.model.accuracy import Mismatch, Verdict
 
 
 def _patterns(*sources: str) -> list[re.Pattern[str]]:
@@ -31,6 +34,7 @@ def _patterns(*sources: str) -> list[re.Pattern[str]]:
 
 _NEAR = _patterns(
     r"{got} != {want} within (?:(?P<places>-?\d{1,2}) places|{tol} delta)",  # unittest
+    r"j\)? != \S+ within (?:(?P<places>-?\d{1,2}) places|{tol} delta) \({error} difference",
     r"{got} != {want} \+/- {tol}",  # TensorFlow
     r"{got} == {want} (?:±|\+-|\\xb1|\?) (?:{tol}|\?\?\?)",  # pytest.approx
     r"Obtained: {got}\nExpected: {want} ± {tol}",
@@ -49,6 +53,7 @@ _NEAR = _patterns(
     r"Expected: {want} \+/- {tol}\nBut was: +{got}",  # NUnit
     r"{got}\nto be close to:\n{want}\nby less than {tol} but",  # AssertJ
     r"{got} (?:is not close to|should be about) {want}",
+    r"absolute value of .*\{{error}\} exceeds {tol}$",  # Boost
 )
 _EQUAL = _patterns(
     r"(?:^|: |assert ){got} != {want}(?: :|$)",
@@ -60,6 +65,7 @@ _EQUAL = _patterns(
     r"(?i:was|got|found|actual|received|measured) {0,2}:? {0,9}[<\[]?{got}",
     r"left ?[:=] `?{got}`?,?\sright ?[:=] `?{want}",
     r"(?:with expansion:\n|failed for: ){got} == {want}$",
+    r"^values: \w+(?:_EQ\( (?=.*,)|\( (?=.* == )){got}(?:,| ==) {want} \)",  # doctest
     r"Value of: .*\nActual: {got}\nExpected: (?:.*\nWhich is: )?{want}$",
     r"Expected: (?:.*\nWhich is: )?{want}\nTo be equal to: (?:.*\nWhich is: )?{got}$",
     r"(?:\b(?:got|is|was):?| =) {got}[,;]? (?:but )?(?:want(?:ed)?|expected):? {want}$",  # Go
@@ -70,47 +76,39 @@ _ORDER = _patterns(
     r"assert {got} (?P<op>[<>])=? {limit}$",
     r"Expected: \(.*\) (?P<op>[<>])=? \(.*\), actual: {got} vs {limit}",
     r"Expected: (?:is )?(?P<op>[<>])=? {limit}\n(?:Received|Actual): +{got}",
-    r"with expansion:\n{got} (?P<op>[<>])=? {limit}$",
+    r"(?:with expansion:\n|values: \w+\( ){got} (?P<op>[<>])=? {limit}(?: \))?$",
 )
 # pytest shows `baseline - margin` unevaluated.
-_ARITHMETIC = re.compile(rf"(?<!\w)\(({VALUE}) ([-+*/]) ({VALUE})\)")
-_OPERATIONS = {"-": operator.sub, "+": operator.add, "*": operator.mul, "/": operator.truediv}
-_CONTAINERS = _patterns(
-    r"Expected equality of these values:\n.*\nWhich is: \{ (.*) \}\n.*\nWhich is: \{ (.*) \}$",
-    r"with expansion:\n\{ (.*) \}\s(?:is approx:|Equals:|==)\s\{ (.*) \}$",
-    r"(?:Lists|Tuples) differ: [\[(](.*)[\])] != [\[(](.*)[\])]\Z",  # cut to its first line
-)
+_ARITHMETIC = re.compile(rf"(?<!\w)\(({VALUE}) ([-+*/]|\*\*) ({VALUE})\)")
+_OPERATIONS = {
+    "-": operator.sub,
+    "+": operator.add,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "**": math.pow,
+}
 # GoogleTest prints a whole float without its point, but quotes the source as it was written.
 _FLOAT_LITERAL = re.compile(r"^-?\d+\.\d*f?\nWhich is: ", re.MULTILINE)
 # Python prints every float with a point, so this is a count put through a helper made for floats.
 _INTEGER_GAP = re.compile(
     r"(?:^|: |assert )\d+ (?:not less than (?:or equal to )?|<=? )(?:0\.|[\d.]+e-)", re.MULTILINE
 )
+_OFF = re.compile(r"mismatch|differ|exceed|outside|within|beyond|max|abs")
 _LARGEST_TOLERANCE = 0.05
 """With no word to go by, a larger upper limit is as likely to be seconds."""
 _ROUNDING = 1e-6
 """A result that falls under zero by less than this was meant to be zero."""
 
 
-@dataclass(frozen=True, slots=True)
-class Judged:
-    """A comparison was recognised. It has the last word, also where that is no."""
-
-    mismatch: Mismatch | None
-
-
-def compared(failure: Failure) -> Judged | None:
+def compared(failure: Failure) -> Mismatch | Verdict:
     text = re.sub(r"assert .*", _worked_out, failure.text, count=1)
     if "comparison failed. Mismatched elements" in text:
-        return Judged(_approx_table(text))
-    for pattern in _CONTAINERS:
-        if sides := pattern.search(text):
-            return Judged(_containers(sides[1].split(", "), sides[2].split(", ")))
+        return _approx_table(text)
     for patterns, judge in ((_NEAR, _near), (_ORDER, _order), (_EQUAL, _equal)):
         for pattern in patterns:
             if found := pattern.search(text):
-                return Judged(judge(found.groupdict(), failure))
-    return None
+                return judge(found.groupdict(), failure)
+    return unequal_sides(failure)
 
 
 def _worked_out(line: re.Match[str]) -> str:
@@ -123,107 +121,115 @@ def _worked_out(line: re.Match[str]) -> str:
 
 def _result(found: re.Match[str]) -> str:
     a, b = number(found[1]), number(found[3])
-    if found[2] == "/" and not b:
+    try:
+        value: float = _OPERATIONS[found[2]](a, b)
+    except (ArithmeticError, ValueError):
         return "?"
-    value: float = _OPERATIONS[found[2]](a, b)
     return repr(value) if has_float(found[0]) or found[2] == "/" else f"{value:.0f}"
 
 
-def _near(parts: dict[str, str], failure: Failure) -> Mismatch | None:
+def _near(parts: dict[str, str], failure: Failure) -> Mismatch | Verdict:
     tolerance = number(parts["tol"]) if parts.get("tol") else None
     if places := parts.get("places"):
         tolerance = 0.5 * 10.0 ** -int(places)  # the difference is rounded
     figures = [number(parts[name]) for name in ("error", "got", "want") if parts.get(name)]
-    if all(map(float.is_integer, figures)) and names_a_count(failure):
-        return None
+    if all(map(float.is_integer, figures)) and COUNT.search(failure.named):
+        return Verdict.NO
     if error := parts.get("error"):
         return off_by(number(error), tolerance)
     got, want = parts["got"], parts["want"]
     if not (has_float(got) or has_float(want)):
-        return None  # a count, give or take a few
+        return _integers(failure)
+    if is_setting(failure.said):
+        return Verdict.NO
     stated = figure(r"\(difference: #\)", failure.text)
     return off_by(stated or number(got) - number(want), tolerance)
 
 
-def _equal(parts: dict[str, str], failure: Failure) -> Mismatch | None:
+def _equal(parts: dict[str, str], failure: Failure) -> Mismatch | Verdict:
     got, want = number(parts["got"]), number(parts["want"])
     if odd := nonfinite(got, want):
         return Mismatch(nonfinite=odd)
-    if names_a_setting(failure):
-        return None  # read, not computed
+    if is_setting(failure.named):
+        return Verdict.NO  # read, not computed
     is_whole = got.is_integer() and want.is_integer()
     if got == want:  # they differ beyond the digits shown, or in their types
-        return None if is_whole else Mismatch()
-    if names_a_count(failure) and (is_whole or re.search(r"number of|\blen\(", failure.text)):
-        return None
+        return Verdict.OPEN if is_whole else Mismatch()
+    if COUNT.search(failure.named) if is_whole else re.search(r"number of|\blen\(", failure.text):
+        return Verdict.NO
     if _FLOAT_LITERAL.search(failure.text):
         return off_by(got - want)
-    if is_whole and not names_a_measure(failure):
-        return None
-    return off_by(got - want) if has_float(parts["got"]) or has_float(parts["want"]) else None
+    if not (has_float(parts["got"]) or has_float(parts["want"])):
+        return _integers(failure)
+    return Verdict.OPEN if is_whole and not is_measure(failure.named) else off_by(got - want)
 
 
-def _containers(got: list[str], want: list[str]) -> Mismatch | None:
-    """GoogleTest rounds the elements and ends a long list with `...`, so no figure is given."""
-    shown = [element for element in got + want if element != "..."]
-    if len(got) != len(want) or not all(re.fullmatch(f"{NUMBER}f?", each) for each in shown):
-        return None
-    if not any(map(has_float, shown)):
-        return None
-    return Mismatch(nonfinite=nonfinite(*map(number, shown)))
+def _integers(failure: Failure) -> Verdict:
+    """A count, unless the message says that it is of wrong results."""
+    said = failure.said
+    is_of_results = QUALITY.search(said) or (ERROR.search(said) and _OFF.search(said))
+    return Verdict.OPEN if is_of_results and not COUNT.search(failure.named) else Verdict.NO
 
 
-def _order(parts: dict[str, str], failure: Failure) -> Mismatch | None:
+def _order(parts: dict[str, str], failure: Failure) -> Mismatch | Verdict:
     got, limit = number(parts["got"]), number(parts["limit"])
     if odd := nonfinite(got) or (nonfinite(limit) if math.isnan(limit) else None):
         return Mismatch(nonfinite=odd)
-    if not (has_float(parts["got"]) or has_float(parts["limit"])) or math.isinf(limit):
-        return None
-    if _INTEGER_GAP.search(failure.text):
-        return None
+    if math.isinf(limit) or _INTEGER_GAP.search(failure.text):
+        return Verdict.NO
+    if not (has_float(parts["got"]) or has_float(parts["limit"]) or "ulp" in failure.said):
+        return _integers(failure)
     is_lower_limit = parts.get("op") in ("greater", ">")
     if upper := parts.get("upper"):
         is_lower_limit = got < limit
         limit = limit if is_lower_limit else number(upper)
         if not math.isfinite(limit):
-            return None
+            return Verdict.NO
     elif not is_lower_limit and re.search(r"Expected: \S+ \| +Measured: ", failure.text):
         got, limit, is_lower_limit = limit, got, True  # lm-eval's `baseline - margin < measured`
-    return _past_limit(parts["got"], got, limit, is_lower_limit, failure)
-
-
-def _past_limit(
-    printed: str, got: float, limit: float, is_lower_limit: bool, failure: Failure
-) -> Mismatch | None:
-    if names_another_share(failure) and not names_a_measure(failure):
-        return None
-    score = Mismatch(score=got, threshold=limit)
+    elif is_lower_limit and re.search(r"(?:,| >=?) (?:\w+\.)?abs\(", failure.statement):
+        got, limit, is_lower_limit = limit, got, False  # `tolerance > abs(error)`
+    named = failure.named
+    if SHARE.search(named) and not (AGREEMENT.search(named) or is_measure(named)):
+        return Verdict.NO  # it lies between 0 and 1 as a score does, whatever it is of
     if is_lower_limit:
-        if limit == 0 and -_ROUNDING < got < 0:
-            return off_by(got)
-        if re.search(r"within (?:\w+ )?tol", failure.text):
-            return score  # the share of elements that are close enough
-        if re.search(r"\bp[-_ ]?val", failure.text):
-            return score  # samples that don't follow their distribution
-        if names_an_error(failure) and not names_quality(failure):
-            return None  # the test wanted two results to differ
-        return score if names_quality(failure) or (0 <= got <= 1 and 0.1 < limit < 1) else None
-    if names_an_error(failure):
+        return _too_low(got, limit, named)
+    return _too_high(got, limit, parts["got"], failure)
+
+
+def _too_low(got: float, limit: float, named: str) -> Mismatch | Verdict:
+    score = Mismatch(score=got, threshold=limit)
+    if limit == 0 and -_ROUNDING < got < 0:
+        return off_by(got)
+    if QUALITY.search(named) or re.search(r"within (?:\w+ )?tol", named):
+        return score
+    if AGREEMENT.search(named) and 0.1 < limit <= 1:
+        return score  # the share of results that are right
+    if ERROR.search(named):
+        return Verdict.NO  # the test wanted two results to differ
+    return score if 0 <= got <= 1 and 0.1 < limit < 1 else Verdict.NO
+
+
+def _too_high(got: float, limit: float, printed: str, failure: Failure) -> Mismatch | Verdict:
+    if ERROR.search(failure.named):
         return off_by(got, limit)
-    if names_quality(failure):
-        # Of an accuracy, `0.9 <= 0.85` has the threshold on the left.
-        return score if failure.words & LOWER_IS_BETTER else Mismatch(score=limit, threshold=got)
-    from_array = re.match(r"tensor|Array|<tf|np\.float(?:16|32)", printed)
+    if LOWER_IS_BETTER.search(failure.named) or "mismatch" in failure.named:
+        return Mismatch(score=got, threshold=limit)
+    if QUALITY.search(failure.named):  # `0.9 <= 0.85` has the threshold on the left
+        return Mismatch(score=limit, threshold=got)
     if "method item of Tensor" in failure.text:
         return off_by(got, limit)
-    return off_by(got, limit) if 0 < limit <= (1 if from_array else _LARGEST_TOLERANCE) else None
+    from_array = re.match(r"tensor|Array|<tf|np\.float(?:16|32)", printed)
+    if 0 < limit <= (1 if from_array else _LARGEST_TOLERANCE):
+        return off_by(got, limit)
+    return Verdict.OPEN if RESULT.search(failure.said) else Verdict.NO
 
 
-def _approx_table(text: str) -> Mismatch | None:
+def _approx_table(text: str) -> Mismatch | Verdict:
     """pytest lists each element of a collection with the tolerance that it had."""
     rows = re.findall(rf"\| ({NUMBER}) *\| ({NUMBER}) ± ({NUMBER})", text)
     if not rows and not figure(r"Max absolute difference: #", text.replace("-inf", "0")):
-        return None  # only strings or None differ
+        return Verdict.NO  # only strings or None differ
     each = [off_by(float(got) - float(want), float(allowed)) for got, want, allowed in rows]
     found = with_elements(off_by(figure(r"Max absolute difference: #", text)), text)
     if odd := next((row.nonfinite for row in each if row.nonfinite), None):

@@ -13,28 +13,32 @@ from bot.model.accuracy import Mismatch
 
 _WITH_TOLERANCE = re.compile(
     r"(?:Tensor-likes|Scalars|[Tt]ensors|[Vv]alues|[Oo]utputs|[Rr]esults) (?:are )?not close"
-    r"|[Nn]ot equal to tolerance"
+    r"|[Nn]ot equal to tolerance|exceeds tolerance rtol|Values not approximately equal"
     r"|(?:Arrays|Items) are not (?:almost equal|equal to \d)"
     r"|are not equal to \d+ ULP|not close (?:where|lhs|dif) ="
     r"|exceeded the margin of error|the allowed difference with rtol"
     r"|Greatest (?:absolute|relative) difference: .*allowed\)|Jacobian .{0,40}mismatch"
     r"|Mismatch count \d+ .*abs bound|Accuracy failed(?! to)|\bfail_accuracy\b"
-    r"|objects are not close\nDiffering (?:values|data variables)|Bad results \(\d+ out of"
+    r"|objects are not close\nDiffering (?:values|data variables)"
+    r"|values not within tolerance|Bad results \(\d+ out of"
     r"|Backward is not reentrant|\bAccuracyError:"
 )
 _EXACT = re.compile(
-    r"(?:Tensor-likes|Scalars|Arrays|Items) are not (?:equal|less-ordered|strictly ordered)"
+    r"(?:Tensor-likes|Scalars|Arrays|Items) are not (?:'?equal|less-ordered|strictly ordered)"
     r"|Mismatched elements: \d|not equal (?:where|lhs) =|values are different \("
-    r"|Mismatch at index|Condition x == y did not hold"
+    r"|Values not exactly equal"
+    r"|Mismatch at index|Condition x [=<>]=? y did not hold|value mismatch(?:\)| for column)"
+    r"|objects are not (?:equal|identical)\nDiffering (?:values|data variables)"
 )
 # The lines that show what was compared. Shares and relative errors are floats even for integers.
 _SHOWN = re.compile(
     r"^(?:Mismatch at index .*?|First \d+ elements of [xy]:\n)[=\[](.*)|"
-    r"^(?:x|y|ACTUAL|DESIRED|\[left\]|\[right\]|not equal [lr]hs|\[[\d, ]+\]) ?[:=](.*)",
+    r"^(?:x|y|ACTUAL|DESIRED|\[left\]|\[right\]|not equal [lr]hs|\[[\d, ]+\]) ?[:=](.*)|"
+    r"exactly equal: (.*)|^[LR]\s(.*)|^Series: .*\n\[\n(.*)",
     re.M,
 )
 _NOT_NUMBERS = re.compile(
-    r"dtype='?(?:[<>|]?[US]\d|bool|object|datetime|timedelta)|\[b?['\"]|^ *b?['\"]|\bNone\b"
+    r"dtype='?(?:[<>|]?[US]\d|bool|datetime|timedelta)|\[b?['\"]|^ *b?['\"]|\bNone\b"
     r"|\d{4}-\d\d-\d\d",
     re.MULTILINE,
 )
@@ -79,7 +83,7 @@ def with_elements(found: Mismatch, text: str) -> Mismatch:
             found = replace(found, mismatched=off, elements=total, share=off / total)
     elif (percent := figure(_SHARE, text)) and 0 < percent <= 100:
         found = replace(found, share=percent / 100)
-    if place := re.search(r"(nan|inf) location mismatch|including [1-9]\d* (nan)", text):
+    if place := re.search(r"(nan|inf) (?:location|value) mismatch|including [1-9]\d* (nan)", text):
         return replace(found, nonfinite="infinity" if place[1] == "inf" else "NaN", factor=None)
     return found
 
@@ -89,7 +93,7 @@ def _compares_floats(text: str, shown: str) -> bool:
     error = re.search(_ERROR.replace("#", f"({NUMBER})"), text, re.IGNORECASE)
     if error:
         return has_float(error[1])
-    return has_float(shown) or "location mismatch" in text
+    return has_float(shown) or bool(re.search("(?:location|nan value) mismatch", text))
 
 
 def _errors(text: str) -> Mismatch:

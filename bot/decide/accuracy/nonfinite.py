@@ -3,6 +3,7 @@
 import re
 
 from bot.decide.accuracy.failure import Failure
+from bot.decide.accuracy.vocabulary import terms
 from bot.model.accuracy import Mismatch
 
 _ODD = r"(?:nans?|infs?|infinit(?:e|y|ies)|non-?finite)"
@@ -19,14 +20,14 @@ _SAID = re.compile(
     rf"|\b(?:loss|grad\w*|output|norm) ?[:=] ?-?{_ODD}\b",
     re.IGNORECASE,
 )
-_IS_ODD = r"(?:is_?|has_?)(?:nan|inf)\b"
+_IS_ODD = r"(?:is_?|has_?|any_?)(?:nan|inf)\b"
 _CHECKED = re.compile(
-    rf"assert not [\s\S]*{_IS_ODD}|assert (?:\w+\(|np\.)?False[\s\S]*is_?finite"
+    rf"assert not [\s\S]*{_IS_ODD}|assert \(?(?:\w+\(|np\.)?False[\s\S]*is_?finite"
     rf"|Value of: [^!\n]*{_IS_ODD}.*\nActual: true|Value of: !.*{_IS_ODD}.*\nActual: false"
     rf"|assert \S*[1-9]\S* == 0$[\s\S]*{_IS_ODD}"
     r"|Value of: [^!\n]*is_?finite.*\nActual: false"
     rf"|^(?:REQUIRE|CHECK)(?:(?:_FALSE\( |\( !)[\w:]*{_IS_ODD}|\( [\w:]*is_?finite)"
-    r".*\nwith expansion:",
+    r".*(?:\nwith expansion:|is NOT correct)",
     re.IGNORECASE | re.MULTILINE,
 )
 _IN_SOURCE = re.compile(
@@ -34,26 +35,41 @@ _IN_SOURCE = re.compile(
     rf"|assert .*{_IS_ODD}.* == 0$",
     re.IGNORECASE,
 )
-# A NaN that was wanted, or that a function refused to take.
-_NO_RESULT = re.compile(
-    rf"expected (?:an? |to be )?{_ODD}|should (?:be|return|have) -?{_ODD}|\bno {_ODD} at\b"
-    r"|cannot convert|not json|\binput\b.{0,12} contains|must not contain|not supported"
+_MENTIONED = terms(
+    r"nans?|nanj|non-?finite|finite(?![ -](?:diff|elem|vol|state))|(?<=[:=(] )-?inf|(?<=[:=(])-?inf"
+)
+_NAME = re.compile(  # of an option, a function or a test's case
+    r"\b(?:mode|fill\w*|na value|case|kind)=\S+|(?:equal|allow|skip|omit|is|has) ?(?:nan|finite)"
+    r"|nan (?:to num|policy|handling|support)"
+    r"|\b(?:rtol|rel)[a-z ]{0,16}[:=] ?inf"  # which only means that 0 was expected
+)
+_NAN = terms(r"(?:is)?nan[sj]?")
+_INFINITY = terms(r"(?:is)?infs?|infinit(?:e|y|ies)")
+_WANTED = re.compile(
+    rf"\bexpect\w*:? (?:an? |all |to be )?-?{_ODD}(?! to )|\bno {_ODD} at\b"
+    rf"|(?:should|must) (?:all )?(?:be|return|have|produce|give|stay|remain) (?:all )?-?{_ODD}"
+    rf"|{_ODD} (?:\w+ )?(?:should|must|(?:was |were |is )?not) (?:be )?(?:propagate|preserve)",
+    re.IGNORECASE,
+)
+_REFUSED = re.compile(
+    r"cannot convert|not json|\binput\b.{0,12} contains|must not contain|not supported"
     r"|could not convert",
     re.IGNORECASE,
 )
 
 
 def nonfinite_result(failure: Failure) -> Mismatch | None:
+    """A check that names a NaN found one. Other errors must say that a result was one."""
     text = failure.text
-    if _NO_RESULT.search(text):
+    if _WANTED.search(text):
         return None
-    checked = failure.is_assertion and (
-        _CHECKED.search(text) or _IN_SOURCE.search(failure.sole_condition)
-    )
-    if not (checked or _SAID.search(text)):
+    if failure.is_assertion:
+        found = _CHECKED.search(text) or _IN_SOURCE.search(failure.sole_condition)
+        if not (found or _SAID.search(text) or _MENTIONED.search(_NAME.sub("", failure.said))):
+            return None
+    elif _REFUSED.search(text) or not _SAID.search(text):
         return None
-    nan = failure.words & {"nan", "nans", "isnan"} or "NaN" in text
-    infinite = failure.words & {"inf", "infs", "isinf", "infinite", "infinity"}
+    nan, infinite = _NAN.search(failure.named), _INFINITY.search(failure.named)
     if bool(nan) == bool(infinite):
         return Mismatch(nonfinite="NaN or infinity")
     return Mismatch(nonfinite="NaN" if nan else "infinity")

@@ -1,0 +1,64 @@
+"""The words that show what a number is. They are looked for in `Failure.said` and `.named`."""
+
+import re
+
+
+def terms(source: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z])(?:{source})(?![a-z])")
+
+
+_LOWER_IS_BETTER = r"wer|cer|perplexity|ppl|loss(?:es)?|fid|lpips|divergence|kld?|nll|error rate"
+_SCORES = (
+    r"(?:in)?accura(?:cy|cies|te)|recall|f1|auc|auroc|bleu|rouge\w*|psnr|s?s?sim|sq?nr|similarity"
+    r"|cosine|correlation|pcc|spearman\w*|pearson\w*|m?iou|r2|ndcg|mrr|gsm8k?|mmlu|exact match"
+    r"|ppv|tpr|sensitivity|specificity|goodness.of.fit|signal.to.noise|p[- ]?val(?:ue)?s?"
+)
+_ERRORS = r"n?r?mse|mae|s?mape|ulps?|linf|residuals?|grad(?:ient)? ?check\w*"
+_FLOAT_RESULTS = (
+    r"logits?|log ?probs?|grad(?:ient)?s?|embeddings?|jacobian|hessian|hidden.states?"
+    r"|numeric(?:al|ally|s)?|floats?(?!\d)|floating|eigenvalues?|covariance|(?:log.?)?likelihood"
+)
+
+LOWER_IS_BETTER = terms(_LOWER_IS_BETTER)
+QUALITY = terms(
+    rf"{_LOWER_IS_BETTER}|{_SCORES}|acc|scores?|precision|cos|corr|dice|top.?[15]|map@?\d+"
+    r"|fidelity|quality|rewards?|(?:order of|rate of) convergence|convergence (?:order|rate)"
+)
+ERROR = terms(
+    rf"{_ERRORS}|[ar]?diffs?|differences?|max(?:diff|err)|deviat(?:ions?|es?|ed)|discrepancy"
+    r"|(?:r|m|rel|abs)?errs?|f?abs|[ar]?tol|tolerances?|eps|epsilon|rms|drift|gap|norm|l2"
+    # "Error" alone is in every other message.
+    r"|(?:max|maximum|mean|average|avg|rel|relative|absolute|numerical|grad|gradient|squared|l1"
+    r"|reconstruction|approximation|quanti[sz]ation|round(?:ing|.?off)|truncation|interpolation)"
+    r"[ .]errors?|errors?(?: of| is| was| ?[=:])? ?(?=-?\d*\.\d|\de-)|errors?(?= [<>])"
+    r"|error (?:is )?(?:too|bound|limit|exceed\w*)"
+    r"|(?:assert |true\(|less[a-z ]{0,6}\()(?:\w+ )?error"
+)
+FLOAT_RESULT = terms(_FLOAT_RESULTS)
+"""Values that are never integers, so that a difference in them needs no figure."""
+NUMERICAL = terms(rf"{_SCORES}|{_ERRORS}|{_FLOAT_RESULTS}|all ?close|nans?|isnan")
+"""No clock or counter is described in these."""
+RESULT = terms(
+    r"(?:output|result|value|elem(?:ent)?|tensor|array|weight|activation|prediction|pixel|image"
+    r"|vector|solution|coefficient|force|distance|sample)s?|matri(?:x|ces)|probabilit(?:y|ies)"
+    r"|energ(?:y|ies)|mean|variance|std|sum|out"
+)
+
+COUNT = terms(
+    r"number of|counts?|num|n(?:rows|cols)|n (?:rows|cols|iter)|(?:len|size|length|numel)(?=\()"
+    r"|allocs|nnz|evaluations|ids?|indices|checksum"
+)
+SETTING = terms(
+    r"config\w*|cfg|settings?|args|default|lr|learning|python|hyperparam\w*|override|options?"
+    r"|capability"
+)
+SHARE = terms(r"rate|ratio|fraction|percent|percentage")
+AGREEMENT = terms(r"(?:mis)?match(?:e[sd])?|correct|agree\w*|close|inliers?")
+
+
+def is_measure(words: str) -> bool:
+    return bool(ERROR.search(words) or QUALITY.search(words))
+
+
+def is_setting(words: str) -> bool:
+    return bool(SETTING.search(words)) and not is_measure(words)
