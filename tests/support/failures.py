@@ -185,6 +185,12 @@ MISMATCHES = {
     "AssertionError: PSNR of the memory bank is 21.5, too low": "values differ",
     "pkg.ForceComparisonError: 12.50001 against 12.5": "values differ",
     "AssertionError: 7 values differ by more than 1 ULP\nassert 7 == 0": "values differ",
+    "AssertionError: 0.6 not greater than 0.7 : {'accuracy': 0.6, 'latency': 3.5}": (
+        "0.6 against a threshold of 0.7"
+    ),
+    "AssertionError: mAP 0.25 below 0.5": "0.25 against a threshold of 0.5",
+    "AssertionError: probabilities do not sum to 1: 0.75": "values differ",
+    "AssertionError: 3.0 != 4.0": "off by 1",
     # A check that names a NaN
     "AssertionError: tensor(nan)\nassert tensor(False)": "NaN in the result",
     "AssertionError: PCC 0.5 is too low, max rtol delta: inf": "values differ",
@@ -303,5 +309,10 @@ OTHERS = [
     "AssertionError: equal_nan was not passed on",
     "AssertionError: NaN should propagate through max",
     "ValueError: Input X contains NaN.",
+    "AssertionError: 3.5 not less than 3.0 : {'accuracy': 0.6, 'latency': 3.5}",
+    "AssertionError: the accuracy run failed with exit code 1",
+    "AssertionError: sparsity\nassert 0.25 >= 0.5",
+    "compiler.errors.Unsupported: allclose(a, b)",
+    "AssertionError: 8.0 != 7",
     "assert (-8.0 ** 0.5) == 'a'",
 ]

@@ -161,7 +161,10 @@ def _equal(parts: dict[str, str], failure: Failure) -> Mismatch | Verdict:
         return off_by(got - want)
     if not (has_float(parts["got"]) or has_float(parts["want"])):
         return _integers(failure)
-    return Verdict.OPEN if is_whole and not is_measure(failure.named) else off_by(got - want)
+    are_floats = has_float(parts["got"]) and has_float(parts["want"])
+    if is_whole and not (are_floats or is_measure(failure.named)):
+        return Verdict.OPEN  # `8.0 != 7` is likely a count
+    return off_by(got - want)
 
 
 def _integers(failure: Failure) -> Verdict:

@@ -35,8 +35,8 @@ _E_LINE = re.compile(r"E(?: {2,}|\s*$| (?=assert |[\w.]+(?:Error|Exception)\b))"
 _SOURCE = re.compile(r"    | *assert\b")
 _CALLS_A_CHECK = re.compile(r"(?:\w+\.)*_?(?:assert|check|compare|verify|fail_if)")
 _EXCEPTION = re.compile(
-    r"(?:\w+\.)*((?:[A-Z]\w*)?(?:Error|Exception|Failure|Warning|Expired|Timeout|Exit|Interrupt))"
-    r"(?:[:(]|$)"
+    r"(?:\w+\.)*((?:[A-Z]\w*)?(?:Error|Exception|Failure|Warning|Expired|Timeout|Exit|Interrupt)"
+    r"|(?<=[a-z]\.)[A-Z]\w+(?=: ))(?:[:(]|$)"
 )
 _TRAILER = re.compile(
     r"To execute this test, run|For simplicity, JAX has removed|-+ Captured |Std(?:out|err):$"

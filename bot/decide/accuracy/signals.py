@@ -68,7 +68,7 @@ _EQUAL_ARRAYS = re.compile(
 
 _DISAGREEMENT = terms(
     r"differ(?:s|ed|ent|ing)?|disagrees?|mismatch\w*|diverge[sd]?|deviate[sd]?|unequal|inconsistent"
-    r"|(?:not|\w+n't) (?:\w+ )?(?:match\w*|equal|agree|(?:all ?)?close|near|same|identical)"
+    r"|(?:not|\w+n't) (?:\w+ )?(?:match\w*|equal|agree|(?:all ?)?close|near|same|identical|sum to)"
     r"|(?:must|should) (?:\w+ )?(?:match|equal|agree|be (?:close|equal|identical))|incorrect|wrong"
 )
 _BREACH = terms(
@@ -91,7 +91,7 @@ _DEMAND = terms(
 _ABSENCE = terms(
     r"requires|\w*support\w*|install\w*|deprecat\w*|not (?:find|found|load|compatible)|missing"
     r"|no such|(?<![=:,] )(?<!=)none|null(?! \w)|nil|keys|names|status|too close|not allowed"
-    r"|undefined|cannot|can't|unable|could not"
+    r"|undefined|cannot|can't|unable|could not|exit code|(?:server|request) returned"
 )
 _LAYOUT = terms(
     r"(?:shape|size|dim(?:ension)?|d?type|device|length|stride|height|width|attribute)s?"

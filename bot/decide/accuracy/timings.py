@@ -3,7 +3,7 @@
 import re
 
 from bot.decide.accuracy.failure import Failure
-from bot.decide.accuracy.vocabulary import NUMERICAL, terms
+from bot.decide.accuracy.vocabulary import NUMERICAL, SCORE, terms
 
 _OF_THE_RUN = terms(
     r"times?tamps?|timings?|timer|timeout|timedelta|datetime|elapsed|durations?|latenc(?:y|ies)"
@@ -16,7 +16,7 @@ _OF_THE_RUN = terms(
 _OFTEN_OF_THE_RUN = terms(
     r"time(?! ?(?:step|series))|delay|sleep|clock|(?<!onnx )runtime|perf|performance|speed"
     r"|p50|p9[059]|sec|ms|[rtf]ps|itl|rtf|rss|[kmg]b|memory|mem|leak|leaked|usage|version|price"
-    r"|hit|packets?|requests|snapshot"
+    r"|startup|hit|packets?|requests|snapshot"
 )
 # An array of results may be called `time` or `memory`, but is hardly called one of these.
 _ARRAY_OF_THE_RUN = re.compile(
@@ -26,6 +26,7 @@ _ARRAY_OF_THE_RUN = re.compile(
     re.IGNORECASE,
 )
 _ONE_VALUE = re.compile(r"Scalars are|Items are|elements: 1 / 1 |^(?:x|ACTUAL): array\([-\d]", re.M)
+_COMPARED = re.compile(r"assert (\d+\.\d+) [<>]|(?<![\d.])(\d+\.\d+) not (?:less|greater) than")
 _WITH_UNIT = re.compile(
     r"\d ?(?:[nuµm]?s|sec|[kmg]b)\b|\w/s(?:ec)?\b|\bper second|\b(?:file|binary|wheel) size"
     r"|\bbenchmark score|(?<![\d:])0:\d\d:\d\d"
@@ -35,9 +36,19 @@ _WITH_UNIT = re.compile(
 
 def measures_the_run(failure: Failure) -> bool:
     named = failure.named
+    if _labels_its_figure(named):
+        return False
     if _OF_THE_RUN.search(named) or _WITH_UNIT.search(named):
         return True
     return bool(_OFTEN_OF_THE_RUN.search(named)) and not NUMERICAL.search(named)
+
+
+def _labels_its_figure(named: str) -> bool:
+    """A message may list every metric, as in `accuracy=0.6, latency=3.1`, and fail on one."""
+    if not (compared := _COMPARED.search(named)):
+        return False
+    label = rf"{SCORE.pattern}[\s'\":=(]{{1,4}}{re.escape(compared[1] or compared[2])}(?!\d)"
+    return bool(re.search(label, named))
 
 
 def arrays_measure_the_run(failure: Failure) -> bool:

@@ -16,12 +16,14 @@ _SCORES = (
 _ERRORS = r"n?r?mse|mae|s?mape|ulps?|linf|residuals?|grad(?:ient)? ?check\w*"
 _FLOAT_RESULTS = (
     r"logits?|log ?probs?|grad(?:ient)?s?|embeddings?|jacobian|hessian|hidden.states?"
-    r"|numeric(?:al|ally|s)?|floats?(?!\d)|floating|eigenvalues?|covariance|(?:log.?)?likelihood"
+    r"|numeric(?:al|ally|s)?|floats?(?!\d)|floating|probabilit(?:y|ies)|eigenvalues?|covariance|(?:log.?)?likelihood"
 )
 
 LOWER_IS_BETTER = terms(_LOWER_IS_BETTER)
+SCORE = terms(_SCORES)
 QUALITY = terms(
-    rf"{_LOWER_IS_BETTER}|{_SCORES}|acc|scores?|precision|cos|corr|dice|top.?[15]|map@?\d+"
+    rf"{_LOWER_IS_BETTER}|{_SCORES}|acc|scores?|precision|cos|corr|dice|top.?[15]"
+    r"|map(?=@|[ :=]{0,2}\d)"
     r"|fidelity|quality|rewards?|(?:order of|rate of) convergence|convergence (?:order|rate)"
 )
 ERROR = terms(
@@ -40,7 +42,7 @@ NUMERICAL = terms(rf"{_SCORES}|{_ERRORS}|{_FLOAT_RESULTS}|all ?close|nans?|isnan
 """No clock or counter is described in these."""
 RESULT = terms(
     r"(?:output|result|value|elem(?:ent)?|tensor|array|weight|activation|prediction|pixel|image"
-    r"|vector|solution|coefficient|force|distance|sample)s?|matri(?:x|ces)|probabilit(?:y|ies)"
+    r"|vector|solution|coefficient|force|distance|sample)s?|matri(?:x|ces)"
     r"|energ(?:y|ies)|mean|variance|std|sum|out"
 )
 
@@ -52,7 +54,7 @@ SETTING = terms(
     r"config\w*|cfg|settings?|args|default|lr|learning|python|hyperparam\w*|override|options?"
     r"|capability"
 )
-SHARE = terms(r"rate|ratio|fraction|percent|percentage")
+SHARE = terms(r"rate|ratio|fraction|percent|percentage|sparsity|density")
 AGREEMENT = terms(r"(?:mis)?match(?:e[sd])?|correct|agree\w*|close|inliers?")
 
 
