@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.decide.accuracy import mismatch
+from bot.model.reports import NEXT_FAILURE
 from bot.render.accuracy import describe
 from tests.support.failures import MISMATCHES, OTHERS, numpy
 from tests.support.reports import NOT_CLOSE, read
@@ -55,6 +56,13 @@ def test_odd_figures_never_reach_the_answer(message, figure, place):
         figures = (found.error, found.tolerance, found.factor, found.score, found.threshold)
         assert all(math.isfinite(value) for value in figures if value is not None)
         assert describe(found)
+
+
+@given(st.sampled_from(list(MISMATCHES)), st.sampled_from(["KeyError: 'a'", "assert 3 == 4", ""]))
+def test_any_other_failure_of_the_same_test_rules_it_out(message, other):
+    assert mismatch(NEXT_FAILURE.join([message, message]))
+    assert not mismatch(NEXT_FAILURE.join([message, other]))
+    assert not mismatch(NEXT_FAILURE.join([other, message]))
 
 
 REAL_RUN = """

@@ -191,6 +191,13 @@ MISMATCHES = {
     "AssertionError: mAP 0.25 below 0.5": "0.25 against a threshold of 0.5",
     "AssertionError: probabilities do not sum to 1: 0.75": "values differ",
     "AssertionError: 3.0 != 4.0": "off by 1",
+    "GradcheckError: Jacobian mismatch for output 0, here in slow mode": "values differ",
+    "assert 0.01 > tensor(0.0500)": "5× the tolerance",
+    "AssertionError: 4.5 not greater than 9 : correct digits": "4.5 against a threshold of 9",
+    "Lists differ: [(1[99 chars]j)] != [(1[90 chars]j)]\nFirst differing element 7:\n2.5j\n2.25j": (
+        "values differ"
+    ),
+    numpy(0, 2, 1, 6, 0.5) + "\n ACTUAL: array([6, 18])": "3× the tolerance, 1 of 200 elements",
     # A check that names a NaN
     "AssertionError: tensor(nan)\nassert tensor(False)": "NaN in the result",
     "AssertionError: PCC 0.5 is too low, max rtol delta: inf": "values differ",
@@ -314,5 +321,14 @@ OTHERS = [
     "AssertionError: sparsity\nassert 0.25 >= 0.5",
     "compiler.errors.Unsupported: allclose(a, b)",
     "AssertionError: 8.0 != 7",
+    "AssertionError: 3 not less than 2 : culprits in the diff",
+    numpy(1e-7, 0, 1, 6, 0.5) + "\n ACTUAL: array([6, 18])",
+    numpy(0.1, 0, 2, 0.5, 0.5) + "\nseconds for each batch",
+    "assert False\n +  where False = <function allclose at 0x1>(array([1, 2]), array([2, 1]))",
+    'unknown file: Failure\nC++ exception with description "eps must be finite, got nan"',
+    "a.cc:3: Failure\nDeath test: score(-1)\n    Result: failed to die.",
+    "AssertionError: accuracy of too few batches\nassert 7 == 20",
+    "AssertionError: the result lost precision\nassert torch.float16 == torch.float32",
+    "AssertionError: no more NaN\nassert np.False_\n +  where np.False_ = <ufunc 'isnan'>(1.0)",
     "assert (-8.0 ** 0.5) == 'a'",
 ]

@@ -5,6 +5,7 @@ import operator
 import re
 from dataclasses import replace
 
+from bot.decide.accuracy import forms
 from bot.decide.accuracy.failure import Failure
 from bot.decide.accuracy.figures import off_by
 from bot.decide.accuracy.libraries import with_elements
@@ -20,64 +21,10 @@ from bot.decide.accuracy.vocabulary import (
     SHARE,
     is_measure,
     is_setting,
+    terms,
 )
 from bot.model.accuracy import Mismatch, Verdict
 
-
-def _patterns(*sources: str) -> list[re.Pattern[str]]:
-    """`{name}` is a value, caught under that name."""
-    return [
-        re.compile(re.sub(r"\{([a-z]+)\}", lambda m: f"(?P<{m[1]}>{VALUE})", source), re.MULTILINE)
-        for source in sources
-    ]
-
-
-_NEAR = _patterns(
-    r"{got} != {want} within (?:(?P<places>-?\d{1,2}) places|{tol} delta)",  # unittest
-    r"j\)? != \S+ within (?:(?P<places>-?\d{1,2}) places|{tol} delta) \({error} difference",
-    r"{got} != {want} \+/- {tol}",  # TensorFlow
-    r"{got} == {want} (?:±|\+-|\\xb1|\?) (?:{tol}|\?\?\?)",  # pytest.approx
-    r"Obtained: {got}\nExpected: {want} ± {tol}",
-    r"The difference between .* is {error}, which exceeds [\s\S]* evaluates to {tol}",  # GoogleTest
-    r"The difference between .* is {error}, where\n",
-    r"is approximately {want}(?: \(absolute error <= {tol}\))?\n *Actual: {got}",  # gMock
-    r"Expected: \(.*\) <= \(.*\)\nActual: {got} vs {want}",  # FloatLE and DoubleLE
-    r"{got} is within {tol} of {want}",  # Catch2
-    r"{got} is within \d+ ULPs of {want}",
-    r"{got} == Approx\( {want} \)",
-    r"{got} and {want} are within [\d.e-]+% of each other",
-    r"Expected difference: < {tol}\nReceived difference: +{error}",  # Jest
-    r"Max difference between \S+ and \S+ allowed is {tol}, but difference was {error}",  # testify
-    r"Evaluated: {got} ≈ {want}",  # Julia
-    r"{got} (?:to be close to|was not) {want} (?:\+/-|plus or minus) {tol}",  # Chai, ScalaTest
-    r"Expected: {want} \+/- {tol}\nBut was: +{got}",  # NUnit
-    r"{got}\nto be close to:\n{want}\nby less than {tol} but",  # AssertJ
-    r"{got} (?:is not close to|should be about) {want}",
-    r"absolute value of .*\{{error}\} exceeds {tol}$",  # Boost
-)
-_EQUAL = _patterns(
-    r"(?:^|: |assert ){got} != {want}(?: :|$)",
-    r"assert {got} == {want}$",
-    r"First differing element \d+:\n{got}\n{want}$",
-    r"^\{.{1,80}: {got}\} != \{.{1,80}: {want}\}$",
-    r"Expected equality of these values:\n(?:.*\nWhich is: )?{got}\n(?:.*\nWhich is: )?{want}$",
-    r"(?i:expected):? ?[<\[]?{want}[>\]]?(?: \(rounded from \S+\))?[,| ]{0,4}\s(?:- |(?i:but) )?"
-    r"(?i:was|got|found|actual|received|measured) {0,2}:? {0,9}[<\[]?{got}",
-    r"left ?[:=] `?{got}`?,?\sright ?[:=] `?{want}",
-    r"(?:with expansion:\n|failed for: ){got} == {want}$",
-    r"^values: \w+(?:_EQ\( (?=.*,)|\( (?=.* == )){got}(?:,| ==) {want} \)",  # doctest
-    r"Value of: .*\nActual: {got}\nExpected: (?:.*\nWhich is: )?{want}$",
-    r"Expected: (?:.*\nWhich is: )?{want}\nTo be equal to: (?:.*\nWhich is: )?{got}$",
-    r"(?:\b(?:got|is|was):?| =) {got}[,;]? (?:but )?(?:want(?:ed)?|expected):? {want}$",  # Go
-)
-_ORDER = _patterns(
-    r'"{got}" unexpectedly not between "{limit}" and "{upper}"',  # absl
-    r"{got} not (?P<op>less|greater) than (?:or equal to )?{limit}",
-    r"assert {got} (?P<op>[<>])=? {limit}$",
-    r"Expected: \(.*\) (?P<op>[<>])=? \(.*\), actual: {got} vs {limit}",
-    r"Expected: (?:is )?(?P<op>[<>])=? {limit}\n(?:Received|Actual): +{got}",
-    r"(?:with expansion:\n|values: \w+\( ){got} (?P<op>[<>])=? {limit}(?: \))?$",
-)
 # pytest shows `baseline - margin` unevaluated.
 _ARITHMETIC = re.compile(rf"(?<!\w)\(({VALUE}) ([-+*/]|\*\*) ({VALUE})\)")
 _OPERATIONS = {
@@ -94,6 +41,7 @@ _INTEGER_GAP = re.compile(
     r"(?:^|: |assert )\d+ (?:not less than (?:or equal to )?|<=? )(?:0\.|[\d.]+e-)", re.MULTILINE
 )
 _OFF = re.compile(r"mismatch|differ|exceed|outside|within|beyond|max|abs")
+_ULPS = terms("ulps?")  # an error that is a whole number
 _LARGEST_TOLERANCE = 0.05
 """With no word to go by, a larger upper limit is as likely to be seconds."""
 _ROUNDING = 1e-6
@@ -104,7 +52,7 @@ def compared(failure: Failure) -> Mismatch | Verdict:
     text = re.sub(r"assert .*", _worked_out, failure.text, count=1)
     if "comparison failed. Mismatched elements" in text:
         return _approx_table(text)
-    for patterns, judge in ((_NEAR, _near), (_ORDER, _order), (_EQUAL, _equal)):
+    for patterns, judge in ((forms.NEAR, _near), (forms.ORDER, _order), (forms.EQUAL, _equal)):
         for pattern in patterns:
             if found := pattern.search(text):
                 return judge(found.groupdict(), failure)
@@ -160,7 +108,8 @@ def _equal(parts: dict[str, str], failure: Failure) -> Mismatch | Verdict:
     if _FLOAT_LITERAL.search(failure.text):
         return off_by(got - want)
     if not (has_float(parts["got"]) or has_float(parts["want"])):
-        return _integers(failure)
+        # A score is held to a limit. One that must be equal to an integer is a count.
+        return _integers(failure) if ERROR.search(failure.said) else Verdict.NO
     are_floats = has_float(parts["got"]) and has_float(parts["want"])
     if is_whole and not (are_floats or is_measure(failure.named)):
         return Verdict.OPEN  # `8.0 != 7` is likely a count
@@ -180,7 +129,7 @@ def _order(parts: dict[str, str], failure: Failure) -> Mismatch | Verdict:
         return Mismatch(nonfinite=odd)
     if math.isinf(limit) or _INTEGER_GAP.search(failure.text):
         return Verdict.NO
-    if not (has_float(parts["got"]) or has_float(parts["limit"]) or "ulp" in failure.said):
+    if not (has_float(parts["got"]) or has_float(parts["limit"]) or _ULPS.search(failure.said)):
         return _integers(failure)
     is_lower_limit = parts.get("op") in ("greater", ">")
     if upper := parts.get("upper"):
@@ -190,14 +139,22 @@ def _order(parts: dict[str, str], failure: Failure) -> Mismatch | Verdict:
             return Verdict.NO
     elif not is_lower_limit and re.search(r"Expected: \S+ \| +Measured: ", failure.text):
         got, limit, is_lower_limit = limit, got, True  # lm-eval's `baseline - margin < measured`
-    elif is_lower_limit and re.search(r"(?:,| >=?) (?:\w+\.)?abs\(", failure.statement):
-        got, limit, is_lower_limit = limit, got, False  # `tolerance > abs(error)`
+    elif is_lower_limit and _limit_comes_first(parts, failure):
+        got, limit, is_lower_limit = limit, got, False
     named = failure.named
     if SHARE.search(named) and not (AGREEMENT.search(named) or is_measure(named)):
         return Verdict.NO  # it lies between 0 and 1 as a score does, whatever it is of
     if is_lower_limit:
         return _too_low(got, limit, named)
     return _too_high(got, limit, parts["got"], failure)
+
+
+def _limit_comes_first(parts: dict[str, str], failure: Failure) -> bool:
+    """As in `tolerance > abs(error)`, or `0.01 > tensor(0.5)`."""
+    if re.search(r"(?:,| >=?) (?:\w+\.)?abs\(", failure.statement):
+        return True
+    is_typed = re.fullmatch(r"0\.0+\d|\de-\d+", parts["got"])
+    return bool(is_typed and parts["limit"].startswith("tensor"))
 
 
 def _too_low(got: float, limit: float, named: str) -> Mismatch | Verdict:

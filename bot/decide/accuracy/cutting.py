@@ -38,6 +38,7 @@ _EXCEPTION = re.compile(
     r"(?:\w+\.)*((?:[A-Z]\w*)?(?:Error|Exception|Failure|Warning|Expired|Timeout|Exit|Interrupt)"
     r"|(?<=[a-z]\.)[A-Z]\w+(?=: ))(?:[:(]|$)"
 )
+_THROWN = re.compile(r"C\+\+ exception with description|due to unexpected exception")
 _TRAILER = re.compile(
     r"To execute this test, run|For simplicity, JAX has removed|-+ Captured |Std(?:out|err):$"
     r"|Falsifying example|Stack trace:|\s+at [\w$.<>/]+ ?\(.*\)$"
@@ -81,7 +82,8 @@ def _read(report: str) -> Failure:
     end = next((n for n, line in enumerate(lines) if n and _TRAILER.match(line)), None)
     text = "\n".join(line.strip() for line in lines[:end]).strip()[:_LENGTH]
     named = _EXCEPTION.match(text)
-    return Failure(named and named[1], text, _statement(sources or statements))
+    exception = "Exception" if _THROWN.search(text) else named and named[1]
+    return Failure(exception, text, _statement(sources or statements))
 
 
 def _statement(stack: list[str]) -> str:

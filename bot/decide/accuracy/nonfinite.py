@@ -48,12 +48,13 @@ _INFINITY = terms(r"(?:is)?infs?|infinit(?:e|y|ies)")
 _WANTED = re.compile(
     rf"\bexpect\w*:? (?:an? |all |to be )?-?{_ODD}(?! to )|\bno {_ODD} at\b"
     rf"|(?:should|must) (?:all )?(?:be|return|have|produce|give|stay|remain) (?:all )?-?{_ODD}"
-    rf"|{_ODD} (?:\w+ )?(?:should|must|(?:was |were |is )?not) (?:be )?(?:propagate|preserve)",
+    rf"|{_ODD} (?:\w+ )?(?:should|must|(?:was |were |is )?not) (?:be )?(?:propagate|preserve)"
+    r"|assert (?:tensor\(|np\.)?False[^~]*(?:method|ufunc) '?isnan",
     re.IGNORECASE,
 )
 _REFUSED = re.compile(
     r"cannot convert|not json|\binput\b.{0,12} contains|must not contain|not supported"
-    r"|could not convert",
+    r"|could not convert|must be finite",
     re.IGNORECASE,
 )
 

@@ -22,6 +22,7 @@ _SIDES = [
         r"^Expected:\n([\s\S]*?)\nGot:\n([\s\S]*)",  # Python's doctest
         r"^Expected: (.*)\n(?:Got|Actual|Received) ?: (.*)$",
         r"[Ee]xpected:? <?(\[.*\])>?,? (?:but )?(?:was|found|got):? <?(\[.*\])",
+        r"^First differing element \d+:\n(.*)\n(.*)$",
         r"^- (.*)\n(?:\?.*\n+)?\+ (.*)$",
     )
 ]
@@ -42,16 +43,17 @@ def _judge(left: str, right: str) -> Mismatch | Verdict:
     """Frameworks round the elements and cut long lists, so no figure is given."""
     (frame, numbers), (other_frame, others) = _split(left), _split(right)
     are_containers = _CONTAINER.fullmatch(left) and _CONTAINER.fullmatch(right)
+    is_whole = not re.search(r"\.\.\.|\[\d+ chars\]", left + right)
     if frame != other_frame and numbers == others and has_float(left):
         return Verdict.NO  # the same values, in another type or format
     if frame != other_frame or not numbers:
-        return Verdict.NO if are_containers and "..." not in left + right else Verdict.OPEN
+        return Verdict.NO if are_containers and is_whole else Verdict.OPEN
     unequal = [pair for pair in zip(numbers, others, strict=True) if pair[0] != pair[1]]
     if not unequal:
         return Mismatch() if left == right and are_containers and has_float(left) else Verdict.OPEN
     if all(has_float(a) or has_float(b) for a, b in unequal):
         return Mismatch(nonfinite=nonfinite(*(float(side) for pair in unequal for side in pair)))
-    return Verdict.NO if are_containers and "..." not in left + right else Verdict.OPEN
+    return Verdict.NO if are_containers and is_whole else Verdict.OPEN
 
 
 def _split(side: str) -> tuple[str, list[str]]:

@@ -85,7 +85,8 @@ _ERROR_SIZE = terms(
     r"|rmse|grad(?:ient)? ?check\w*"
 )
 _DEMAND = terms(
-    r"(?:must|should|has to) (?:be|have)(?! close| equal| identical| at least| exactly| [-+\d])"
+    r"(?:must|should|has to) (?:be|have)(?! close| equal| identical| at least| exactly| [-+\d]"
+    r"| roughly| about| near| within)"
     r"|invalid|argument(?! \d)|parameter|(?:allowed|valid) range|too small|^ ?expected more"
 )
 _ABSENCE = terms(

@@ -8,9 +8,9 @@ from bot.decide.accuracy.vocabulary import NUMERICAL, SCORE, terms
 _OF_THE_RUN = terms(
     r"times?tamps?|timings?|timer|timeout|timedelta|datetime|elapsed|durations?|latenc(?:y|ies)"
     r"|took|(?:milli|micro|nano)?sec(?:ond)?s|minutes|deadline|walltime|monotonic|t1 ?- ?t0"
-    r"|speedup|slow|slower|slowdown|faster|throughput|overhead|bandwidth|[tg]?flops|qps|ttft|tpot"
-    r"|vram|n?bytes|[kmg]ib|(?:kilo|mega|giga)bytes|footprint|heap|utili[sz]ation|occupancy"
-    r"|pylint|coverage"
+    r"|speedup|slow(?! mode| path)|slower|slowdown|faster|throughput|overhead|bandwidth|[tg]?flops"
+    r"|qps|ttft|tpot|vram|n?bytes|[kmg]ib|(?:kilo|mega|giga)bytes|footprint|heap"
+    r"|utili[sz]ation|occupancy|pylint|coverage"
 )
 # These also name things in a model or a simulation.
 _OFTEN_OF_THE_RUN = terms(
@@ -55,4 +55,7 @@ def arrays_measure_the_run(failure: Failure) -> bool:
     """Functions made for arrays are used on timings too, mostly on a single one."""
     if _ONE_VALUE.search(failure.text):
         return measures_the_run(failure)
-    return bool(_ARRAY_OF_THE_RUN.search(f"{failure.text} {failure.statement}"))
+    return bool(
+        _OF_THE_RUN.search(failure.said)
+        or _ARRAY_OF_THE_RUN.search(f"{failure.text} {failure.statement}")
+    )

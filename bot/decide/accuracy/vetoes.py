@@ -30,7 +30,7 @@ _CRASH = re.compile(
     r"out of memory|resource_exhausted|segmentation fault|core dumped|illegal memory access"
     r"|\bSIG(?:SEGV|ABRT|KILL|BUS|ILL|FPE)\b|fatal python error|timed out|worker .{0,20}crashed"
     r"|\b(?:cuda|hip)(?: error|Error[A-Z]|Success)|(?-i:_STATUS_[A-Z])|device-side assert"
-    r"|no module named|representation of details failed",
+    r"|no module named|Death test: |representation of details failed",
     re.IGNORECASE,
 )
 _WANTED_AN_ERROR_OR_TEXT = re.compile(
@@ -50,7 +50,10 @@ _WANTED_A_DIFFERENCE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _NO_NUMBER = re.compile(
-    r"(?:[!=]=|Which is:|Expected:|Obtained:|left:|assert) `?(?:b?['\"]|None)|^- ['\"]", re.M
+    r"(?:[!=]=|Which is:|Expected:|Obtained:|left:|assert) `?(?:b?['\"]|None)|^- ['\"]"
+    r"|^(?:AssertionError: )?assert (?!True|False)[A-Za-z][\w.]* == [A-Za-z][\w.]*$"
+    r"|^\+ +where False = .{0,40}close.{0,40}\((?:(?:tensor|array)\([-\d\s,\[\]]+\),? ?){2}\)$",
+    re.MULTILINE,
 )
 _NEGATED = re.compile(
     r"(?:assert not |assertFalse\(|_FALSE\(|[(:] ?!(?!=)|where True = ).{0,80}"

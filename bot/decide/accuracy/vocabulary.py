@@ -16,15 +16,16 @@ _SCORES = (
 _ERRORS = r"n?r?mse|mae|s?mape|ulps?|linf|residuals?|grad(?:ient)? ?check\w*"
 _FLOAT_RESULTS = (
     r"logits?|log ?probs?|grad(?:ient)?s?|embeddings?|jacobian|hessian|hidden.states?"
-    r"|numeric(?:al|ally|s)?|floats?(?!\d)|floating|probabilit(?:y|ies)|eigenvalues?|covariance|(?:log.?)?likelihood"
+    r"|numeric(?:al|ally|s)?|floats?(?!\d)|floating|probabilit(?:y|ies)|eigenvalues?"
+    r"|covariance|(?:log.?)?likelihood"
 )
 
 LOWER_IS_BETTER = terms(_LOWER_IS_BETTER)
 SCORE = terms(_SCORES)
 QUALITY = terms(
     rf"{_LOWER_IS_BETTER}|{_SCORES}|acc|scores?|precision|cos|corr|dice|top.?[15]"
-    r"|map(?=@|[ :=]{0,2}\d)"
-    r"|fidelity|quality|rewards?|(?:order of|rate of) convergence|convergence (?:order|rate)"
+    r"|map(?=@|[ :=]{0,2}\d)|fidelity|quality|rewards?|correct digits|order \d\.\d+"
+    r"|(?:order of|rate of) convergence|convergence (?:order|rate)"
 )
 ERROR = terms(
     rf"{_ERRORS}|[ar]?diffs?|differences?|max(?:diff|err)|deviat(?:ions?|es?|ed)|discrepancy"
