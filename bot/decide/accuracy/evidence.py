@@ -1,7 +1,8 @@
 """Failures in no known form, such as `PSNR 24.1 is below 30` or `assert allclose(a, b)`.
 
 Tests word these for themselves, so no phrasing is looked for. Each signal counts once, however
-often it occurs. The weights are rounded from a logistic regression on labelled messages.
+often it occurs. The weights began as a logistic regression on model-labelled
+messages, and were then rounded and adjusted.
 """
 
 import math
@@ -16,6 +17,11 @@ from bot.model.accuracy import Mismatch
 
 _ENOUGH = 4
 _DECISIVE = frozenset({Signal.CLOSENESS_CHECK, Signal.EQUAL_FLOATS_CHECK})
+_ONLY_NAMES = frozenset(
+    {Signal.ERROR, Signal.ERROR_SIZE, Signal.QUALITY, Signal.NUMERICAL, Signal.RESULT}
+    | {Signal.MEASURE_IN_SOURCE}
+)
+"""`accuracy was not logged` names a measure, and doesn't say that it was off."""
 _WEIGHTS = {
     Signal.CLOSENESS_HELPER: 3,
     Signal.SMALLNESS_CHECK: 4,
@@ -56,11 +62,16 @@ _AGAINST = re.compile(
 
 def by_evidence(failure: Failure) -> Mismatch | None:
     shown = signals(failure)
-    if not shown & _DECISIVE and sum(_WEIGHTS[signal] for signal in shown) < _ENOUGH:
+    if not (shown & _DECISIVE or _adds_up(shown)):
         return None
     if re.search(r"(?<![\w.])nan\b", failure.text, re.IGNORECASE):
         return Mismatch(nonfinite="NaN")
     return _figures(failure.said)
+
+
+def _adds_up(shown: frozenset[Signal]) -> bool:
+    says_more = any(_WEIGHTS[signal] > 0 for signal in shown - _ONLY_NAMES)
+    return says_more and sum(_WEIGHTS[signal] for signal in shown) >= _ENOUGH
 
 
 def _figures(said: str) -> Mismatch:

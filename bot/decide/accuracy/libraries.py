@@ -21,7 +21,7 @@ _WITH_TOLERANCE = re.compile(
     r"|Mismatch count \d+ .*abs bound|Accuracy failed(?! to)|\bfail_accuracy\b"
     r"|objects are not close\nDiffering (?:values|data variables)"
     r"|values not within tolerance|Bad results \(\d+ out of"
-    r"|Backward is not reentrant|\bAccuracyError:"
+    r"|Backward is not reentrant|Numerical gradient for function expected|\bAccuracyError:"
 )
 _EXACT = re.compile(
     r"(?:Tensor-likes|Scalars|Arrays|Items) are not (?:'?equal|less-ordered|strictly ordered)"

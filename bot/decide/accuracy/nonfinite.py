@@ -9,8 +9,8 @@ from bot.model.accuracy import Mismatch
 _ODD = r"(?:nans?|infs?|infinit(?:e|y|ies)|non-?finite)"
 _SAID = re.compile(
     rf"\b(?:is|are|was|were|be[ck]omes?|became|contains?|contained|ha[sd]|have|found|got|returned"
-    rf"|produce[sd]|detected|encountered|unexpected|diverged to) (?:either |an? |some |\d+ )?[`'-]?"
-    rf"{_ODD}\b(?! (?:loop|recursion))"
+    rf"|produce[sd]|detected|encountered|unexpected|(?:diverged|overflowed) to) "
+    rf"(?:either |an? |some |\d+ )?[`'-]?{_ODD}\b(?! (?:loop|recursion))"
     r"|^FloatingPointError: (?:invalid value|overflow|divide by zero)"
     r"|but found invalid values:\n[^a-z]{0,9}tensor\([\s\S]*\bnan\b"
     rf"|\b{_ODD}(?: values?| loss| gradients?)? "

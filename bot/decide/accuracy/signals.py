@@ -82,7 +82,7 @@ _TOLERANCE = terms(
 )
 _ERROR_SIZE = terms(
     r"(?:max(?:imum)?|mean|rel(?:ative)?|abs(?:olute)?) (?:diff(?:erence)?|err(?:or)?|deviation)"
-    r"|rmse|grad(?:ient)? ?check\w*"
+    r"|rmse|grad(?:ient)? ?check(?!point)\w*"
 )
 _DEMAND = terms(
     r"(?:must|should|has to) (?:be|have)(?! close| equal| identical| at least| exactly| [-+\d]"
@@ -93,6 +93,7 @@ _ABSENCE = terms(
     r"requires|\w*support\w*|install\w*|deprecat\w*|not (?:find|found|load|compatible)|missing"
     r"|no such|(?<![=:,] )(?<!=)none|null(?! \w)|nil|keys|names|status|too close|not allowed"
     r"|undefined|cannot|can't|unable|could not|exit code|(?:server|request) returned"
+    r"|failed to (?:load|parse|read|open|find|start|run|launch|compile|build|import|download|save)"
 )
 _LAYOUT = terms(
     r"(?:shape|size|dim(?:ension)?|d?type|device|length|stride|height|width|attribute)s?"

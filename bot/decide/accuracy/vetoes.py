@@ -22,7 +22,7 @@ _STRUCTURE = re.compile(
     r"|differing (?:dimensions|coordinates)|only on the (?:left|right) object"
     r"|which (?:has|contains) \d+ (?:element|value)|^Actual: \{\}$|different number of|tree struct"
     r"|\bkeys? (?:mismatch|differ)|extra items in|but present entries|missing entries"
-    r"|dtype\(\S+\) != | isa |not an instance|\bModes: |types not compatible"
+    r"|dtype\(\S+\) != | isa |not an instance|\bModes: |types not compatible|requested dtype"
     r"|(?:row|col|sparse \w+)_? ?indices",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -36,7 +36,7 @@ _CRASH = re.compile(
 _WANTED_AN_ERROR_OR_TEXT = re.compile(
     r"did not (?:raise|warn)|not (?:raised|triggered)|regex (?:pattern )?did ?n.t match"
     r"|\" does not match \"|' (?:not|unexpectedly) found in |only \w+ raises|XPASS"
-    r"|expected (?:an? )?(?:\w+ )?(?:warning|exception)\b|to (?:be|have been) called"
+    r"|expected (?:an? )?(?:\w+ )?(?:warning|exception)\b|(?:to be|to have been|not) called"
     r"|expected call not found|element counts were not equal|differing element \d+:\nb?['\"]"
     r"|different types of errors|raise exceptions|differences in strings|None mismatch"
     r"|^(?:AssertionError: )?assert b?['\"]|^AssertionError: b?['\"].*['\"] != ",
@@ -45,14 +45,14 @@ _WANTED_AN_ERROR_OR_TEXT = re.compile(
 _WANTED_A_DIFFERENCE = re.compile(
     r"(?:should|must|expected(?: \w+){0,3} to) (?:differ|(?:be|produce|give) different)\b(?! by)"
     r"|too similar|Expected: (?:isn't|not)\b|Expected: \(.*\) != |assert \S+ != \S+ ±|!= approx\("
-    r"|\.not\.to|\A(?:AssertionError: )?(\S+) == \1(?: within | : |$)| equaled |are close at all"
+    r"|\.not\.to|\A(?:AssertionError: )?\S+ == \S+(?: within | : |$)| equaled |are close at all"
     r"|are equal \(but",
     re.IGNORECASE | re.MULTILINE,
 )
 _NO_NUMBER = re.compile(
     r"(?:[!=]=|Which is:|Expected:|Obtained:|left:|assert) `?(?:b?['\"]|None)|^- ['\"]"
     r"|^(?:AssertionError: )?assert (?!True|False)[A-Za-z][\w.]* == [A-Za-z][\w.]*$"
-    r"|^\+ +where False = .{0,40}close.{0,40}\((?:(?:tensor|array)\([-\d\s,\[\]]+\),? ?){2}\)$",
+    r"|^\+ +where False = .{0,40}close.{0,40}\((?:(?:tensor|array)\([-\d\s,\[\]\\n]+\),? ?){2}\)$",
     re.MULTILINE,
 )
 _NEGATED = re.compile(

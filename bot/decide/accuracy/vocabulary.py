@@ -7,13 +7,19 @@ def terms(source: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z])(?:{source})(?![a-z])")
 
 
+def _quantity(source: str) -> re.Pattern[str]:
+    """Not where it only names a part of the program, as in `gradient checkpointing`."""
+    part = r"checkpoint|accumulation|schedul|anneal|function|class\b|flag|layer|hook|script"
+    return terms(rf"(?<!mixed )(?:{source})(?! (?:{part}))")
+
+
 _LOWER_IS_BETTER = r"wer|cer|perplexity|ppl|loss(?:es)?|fid|lpips|divergence|kld?|nll|error rate"
 _SCORES = (
     r"(?:in)?accura(?:cy|cies|te)|recall|f1|auc|auroc|bleu|rouge\w*|psnr|s?s?sim|sq?nr|similarity"
     r"|cosine|correlation|pcc|spearman\w*|pearson\w*|m?iou|r2|ndcg|mrr|gsm8k?|mmlu|exact match"
     r"|ppv|tpr|sensitivity|specificity|goodness.of.fit|signal.to.noise|p[- ]?val(?:ue)?s?"
 )
-_ERRORS = r"n?r?mse|mae|s?mape|ulps?|linf|residuals?|grad(?:ient)? ?check\w*"
+_ERRORS = r"n?r?mse|mae|s?mape|ulps?|linf|residuals?|grad(?:ient)? ?check(?!point)\w*"
 _FLOAT_RESULTS = (
     r"logits?|log ?probs?|grad(?:ient)?s?|embeddings?|jacobian|hessian|hidden.states?"
     r"|numeric(?:al|ally|s)?|floats?(?!\d)|floating|probabilit(?:y|ies)|eigenvalues?"
@@ -22,7 +28,7 @@ _FLOAT_RESULTS = (
 
 LOWER_IS_BETTER = terms(_LOWER_IS_BETTER)
 SCORE = terms(_SCORES)
-QUALITY = terms(
+QUALITY = _quantity(
     rf"{_LOWER_IS_BETTER}|{_SCORES}|acc|scores?|precision|cos|corr|dice|top.?[15]"
     r"|map(?=@|[ :=]{0,2}\d)|fidelity|quality|rewards?|correct digits|order \d\.\d+"
     r"|(?:order of|rate of) convergence|convergence (?:order|rate)"
@@ -37,9 +43,9 @@ ERROR = terms(
     r"|error (?:is )?(?:too|bound|limit|exceed\w*)"
     r"|(?:assert |true\(|less[a-z ]{0,6}\()(?:\w+ )?error"
 )
-FLOAT_RESULT = terms(_FLOAT_RESULTS)
+FLOAT_RESULT = _quantity(_FLOAT_RESULTS)
 """Values that are never integers, so that a difference in them needs no figure."""
-NUMERICAL = terms(rf"{_SCORES}|{_ERRORS}|{_FLOAT_RESULTS}|all ?close|nans?|isnan")
+NUMERICAL = _quantity(rf"{_SCORES}|{_ERRORS}|{_FLOAT_RESULTS}|all ?close|nans?|isnan")
 """No clock or counter is described in these."""
 RESULT = terms(
     r"(?:output|result|value|elem(?:ent)?|tensor|array|weight|activation|prediction|pixel|image"
