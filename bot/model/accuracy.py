@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import Literal
 
 
-class Verdict(Enum):
+class Reading(Enum):
     """What one way of reading a message gives when it finds no mismatch."""
 
     NO = auto()

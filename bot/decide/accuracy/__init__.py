@@ -15,7 +15,7 @@ from bot.decide.accuracy.libraries import is_library_report, library_mismatch
 from bot.decide.accuracy.nonfinite import nonfinite_result
 from bot.decide.accuracy.timings import arrays_measure_the_run, measures_the_run
 from bot.decide.accuracy.vetoes import is_another_check, not_about_values
-from bot.model.accuracy import Mismatch, Verdict
+from bot.model.accuracy import Mismatch, Reading
 from bot.model.reports import FAILING, Diagnosis, Report
 
 _NOT_ZERO = re.compile(r" [!=]= 0(?![.\d])")  # as a count of NaNs should be
@@ -53,10 +53,10 @@ def _judge(failure: Failure) -> Mismatch | None:
         return None if arrays_measure_the_run(failure) else library_mismatch(failure)
     if measures_the_run(failure):
         return None
-    verdict = compared(failure) if failure.is_assertion else Verdict.OPEN
-    if isinstance(verdict, Mismatch):
-        return verdict
-    if verdict is Verdict.NO:
+    reading = compared(failure) if failure.is_assertion else Reading.OPEN
+    if isinstance(reading, Mismatch):
+        return reading
+    if reading is Reading.NO:
         return nonfinite_result(failure) if _NOT_ZERO.search(failure.text) else None
     if found := nonfinite_result(failure):
         return found

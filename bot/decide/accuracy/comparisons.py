@@ -23,7 +23,7 @@ from bot.decide.accuracy.vocabulary import (
     is_setting,
     terms,
 )
-from bot.model.accuracy import Mismatch, Verdict
+from bot.model.accuracy import Mismatch, Reading
 
 # pytest shows `baseline - margin` unevaluated.
 _ARITHMETIC = re.compile(rf"(?<!\w)\(({VALUE}) ([-+*/]|\*\*) ({VALUE})\)")
@@ -48,7 +48,7 @@ _ROUNDING = 1e-6
 """A result that falls under zero by less than this was meant to be zero."""
 
 
-def compared(failure: Failure) -> Mismatch | Verdict:
+def compared(failure: Failure) -> Mismatch | Reading:
     text = re.sub(r"assert .*", _worked_out, failure.text, count=1)
     if "comparison failed. Mismatched elements" in text:
         return _approx_table(text)
@@ -76,59 +76,59 @@ def _result(found: re.Match[str]) -> str:
     return repr(value) if has_float(found[0]) or found[2] == "/" else f"{value:.0f}"
 
 
-def _near(parts: dict[str, str], failure: Failure) -> Mismatch | Verdict:
+def _near(parts: dict[str, str], failure: Failure) -> Mismatch | Reading:
     tolerance = number(parts["tol"]) if parts.get("tol") else None
     if places := parts.get("places"):
         tolerance = 0.5 * 10.0 ** -int(places)  # the difference is rounded
     figures = [number(parts[name]) for name in ("error", "got", "want") if parts.get(name)]
     if all(map(float.is_integer, figures)) and COUNT.search(failure.named):
-        return Verdict.NO
+        return Reading.NO
     if error := parts.get("error"):
         return off_by(number(error), tolerance)
     got, want = parts["got"], parts["want"]
     if not (has_float(got) or has_float(want)):
         return _integers(failure)
     if is_setting(failure.said):
-        return Verdict.NO
+        return Reading.NO
     stated = figure(r"\(difference: #\)", failure.text)
     return off_by(stated or number(got) - number(want), tolerance)
 
 
-def _equal(parts: dict[str, str], failure: Failure) -> Mismatch | Verdict:
+def _equal(parts: dict[str, str], failure: Failure) -> Mismatch | Reading:
     got, want = number(parts["got"]), number(parts["want"])
     if odd := nonfinite(got, want):
         return Mismatch(nonfinite=odd)
     if is_setting(failure.named):
-        return Verdict.NO  # read, not computed
+        return Reading.NO  # read, not computed
     is_whole = got.is_integer() and want.is_integer()
     if got == want:  # they differ beyond the digits shown, or in their types
-        return Verdict.OPEN if is_whole else Mismatch()
+        return Reading.OPEN if is_whole else Mismatch()
     if COUNT.search(failure.named) if is_whole else re.search(r"number of|\blen\(", failure.text):
-        return Verdict.NO
+        return Reading.NO
     if _FLOAT_LITERAL.search(failure.text):
         return off_by(got - want)
     if not (has_float(parts["got"]) or has_float(parts["want"])):
         # A score is held to a limit. One that must be equal to an integer is a count.
-        return _integers(failure) if ERROR.search(failure.said) else Verdict.NO
+        return _integers(failure) if ERROR.search(failure.said) else Reading.NO
     are_floats = has_float(parts["got"]) and has_float(parts["want"])
     if is_whole and not (are_floats or is_measure(failure.named)):
-        return Verdict.OPEN  # `8.0 != 7` is likely a count
+        return Reading.OPEN  # `8.0 != 7` is likely a count
     return off_by(got - want)
 
 
-def _integers(failure: Failure) -> Verdict:
+def _integers(failure: Failure) -> Reading:
     """A count, unless the message says that it is of wrong results."""
     said = failure.said
     is_of_results = QUALITY.search(said) or (ERROR.search(said) and _OFF.search(said))
-    return Verdict.OPEN if is_of_results and not COUNT.search(failure.named) else Verdict.NO
+    return Reading.OPEN if is_of_results and not COUNT.search(failure.named) else Reading.NO
 
 
-def _order(parts: dict[str, str], failure: Failure) -> Mismatch | Verdict:
+def _order(parts: dict[str, str], failure: Failure) -> Mismatch | Reading:
     got, limit = number(parts["got"]), number(parts["limit"])
     if odd := nonfinite(got) or (nonfinite(limit) if math.isnan(limit) else None):
         return Mismatch(nonfinite=odd)
     if math.isinf(limit) or _INTEGER_GAP.search(failure.text):
-        return Verdict.NO
+        return Reading.NO
     if not (has_float(parts["got"]) or has_float(parts["limit"]) or _ULPS.search(failure.said)):
         return _integers(failure)
     is_lower_limit = parts.get("op") in ("greater", ">")
@@ -136,14 +136,14 @@ def _order(parts: dict[str, str], failure: Failure) -> Mismatch | Verdict:
         is_lower_limit = got < limit
         limit = limit if is_lower_limit else number(upper)
         if not math.isfinite(limit):
-            return Verdict.NO
+            return Reading.NO
     elif not is_lower_limit and re.search(r"Expected: \S+ \| +Measured: ", failure.text):
         got, limit, is_lower_limit = limit, got, True  # lm-eval's `baseline - margin < measured`
     elif is_lower_limit and _limit_comes_first(parts, failure):
         got, limit, is_lower_limit = limit, got, False
     named = failure.named
     if SHARE.search(named) and not (AGREEMENT.search(named) or is_measure(named)):
-        return Verdict.NO  # it lies between 0 and 1 as a score does, whatever it is of
+        return Reading.NO  # it lies between 0 and 1 as a score does, whatever it is of
     if is_lower_limit:
         return _too_low(got, limit, named)
     return _too_high(got, limit, parts["got"], failure)
@@ -157,7 +157,7 @@ def _limit_comes_first(parts: dict[str, str], failure: Failure) -> bool:
     return bool(is_typed and parts["limit"].startswith("tensor"))
 
 
-def _too_low(got: float, limit: float, named: str) -> Mismatch | Verdict:
+def _too_low(got: float, limit: float, named: str) -> Mismatch | Reading:
     score = Mismatch(score=got, threshold=limit)
     if limit == 0 and -_ROUNDING < got < 0:
         return off_by(got)
@@ -166,11 +166,11 @@ def _too_low(got: float, limit: float, named: str) -> Mismatch | Verdict:
     if AGREEMENT.search(named) and 0.1 < limit <= 1:
         return score  # the share of results that are right
     if ERROR.search(named):
-        return Verdict.NO  # the test wanted two results to differ
-    return score if 0 <= got <= 1 and 0.1 < limit < 1 else Verdict.NO
+        return Reading.NO  # the test wanted two results to differ
+    return score if 0 <= got <= 1 and 0.1 < limit < 1 else Reading.NO
 
 
-def _too_high(got: float, limit: float, printed: str, failure: Failure) -> Mismatch | Verdict:
+def _too_high(got: float, limit: float, printed: str, failure: Failure) -> Mismatch | Reading:
     if ERROR.search(failure.named):
         return off_by(got, limit)
     if LOWER_IS_BETTER.search(failure.named) or "mismatch" in failure.named:
@@ -182,14 +182,14 @@ def _too_high(got: float, limit: float, printed: str, failure: Failure) -> Misma
     from_array = re.match(r"tensor|Array|<tf|np\.float(?:16|32)", printed)
     if 0 < limit <= (1 if from_array else _LARGEST_TOLERANCE):
         return off_by(got, limit)
-    return Verdict.OPEN if RESULT.search(failure.said) else Verdict.NO
+    return Reading.OPEN if RESULT.search(failure.said) else Reading.NO
 
 
-def _approx_table(text: str) -> Mismatch | Verdict:
+def _approx_table(text: str) -> Mismatch | Reading:
     """pytest lists each element of a collection with the tolerance that it had."""
     rows = re.findall(rf"\| ({NUMBER}) *\| ({NUMBER}) ± ({NUMBER})", text)
     if not rows and not figure(r"Max absolute difference: #", text.replace("-inf", "0")):
-        return Verdict.NO  # only strings or None differ
+        return Reading.NO  # only strings or None differ
     each = [off_by(float(got) - float(want), float(allowed)) for got, want, allowed in rows]
     found = with_elements(off_by(figure(r"Max absolute difference: #", text)), text)
     if odd := next((row.nonfinite for row in each if row.nonfinite), None):

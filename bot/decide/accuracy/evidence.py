@@ -1,8 +1,8 @@
 """Failures in no known form, such as `PSNR 24.1 is below 30` or `assert allclose(a, b)`.
 
 Tests word these for themselves, so no phrasing is looked for. Each signal counts once, however
-often it occurs. The weights began as a logistic regression on model-labelled
-messages, and were then rounded and adjusted.
+often it occurs. The weights began as a logistic regression on model-labelled messages, and were
+then rounded and adjusted.
 """
 
 import math
@@ -22,6 +22,7 @@ _ONLY_NAMES = frozenset(
     | {Signal.MEASURE_IN_SOURCE}
 )
 """`accuracy was not logged` names a measure, and doesn't say that it was off."""
+_ONLY_A_FLOAT = frozenset({Signal.FLOAT, Signal.LONG_FLOAT})
 _WEIGHTS = {
     Signal.CLOSENESS_HELPER: 3,
     Signal.SMALLNESS_CHECK: 4,
@@ -70,8 +71,10 @@ def by_evidence(failure: Failure) -> Mismatch | None:
 
 
 def _adds_up(shown: frozenset[Signal]) -> bool:
-    says_more = any(_WEIGHTS[signal] > 0 for signal in shown - _ONLY_NAMES)
-    return says_more and sum(_WEIGHTS[signal] for signal in shown) >= _ENOUGH
+    in_favour = {signal for signal in shown if _WEIGHTS[signal] > 0}
+    if in_favour <= _ONLY_NAMES or in_favour <= _ONLY_A_FLOAT:
+        return False
+    return sum(_WEIGHTS[signal] for signal in shown) >= _ENOUGH
 
 
 def _figures(said: str) -> Mismatch:

@@ -8,7 +8,7 @@ import re
 from bot.decide.accuracy.failure import Failure
 from bot.decide.accuracy.numbers import NUMBER, has_float, nonfinite
 from bot.decide.accuracy.vocabulary import is_setting
-from bot.model.accuracy import Mismatch, Verdict
+from bot.model.accuracy import Mismatch, Reading
 
 _SIDES = [
     re.compile(source, re.MULTILINE)
@@ -31,29 +31,29 @@ _PART = re.compile(rf"""\(['"]({NUMBER})['"]\)|(['"]).*?\2|({NUMBER})[fj]?(?![\w
 _CONTAINER = re.compile(r"[\[({].*[\])}]")
 
 
-def unequal_sides(failure: Failure) -> Mismatch | Verdict:
-    verdicts = [_judge(*found.groups()) for side in _SIDES for found in side.finditer(failure.text)]
-    if Verdict.NO in verdicts:
-        return Verdict.NO
-    found = next((verdict for verdict in verdicts if verdict is not Verdict.OPEN), Verdict.OPEN)
-    return Verdict.NO if isinstance(found, Mismatch) and is_setting(failure.named) else found
+def unequal_sides(failure: Failure) -> Mismatch | Reading:
+    readings = [_judge(*found.groups()) for side in _SIDES for found in side.finditer(failure.text)]
+    if Reading.NO in readings:
+        return Reading.NO
+    found = next((reading for reading in readings if reading is not Reading.OPEN), Reading.OPEN)
+    return Reading.NO if isinstance(found, Mismatch) and is_setting(failure.named) else found
 
 
-def _judge(left: str, right: str) -> Mismatch | Verdict:
+def _judge(left: str, right: str) -> Mismatch | Reading:
     """Frameworks round the elements and cut long lists, so no figure is given."""
     (frame, numbers), (other_frame, others) = _split(left), _split(right)
     are_containers = _CONTAINER.fullmatch(left) and _CONTAINER.fullmatch(right)
     is_whole = not re.search(r"\.\.\.|\[\d+ chars\]", left + right)
     if frame != other_frame and numbers == others and has_float(left):
-        return Verdict.NO  # the same values, in another type or format
+        return Reading.NO  # the same values, in another type or format
     if frame != other_frame or not numbers:
-        return Verdict.NO if are_containers and is_whole else Verdict.OPEN
+        return Reading.NO if are_containers and is_whole else Reading.OPEN
     unequal = [pair for pair in zip(numbers, others, strict=True) if pair[0] != pair[1]]
     if not unequal:
-        return Mismatch() if left == right and are_containers and has_float(left) else Verdict.OPEN
+        return Mismatch() if left == right and are_containers and has_float(left) else Reading.OPEN
     if all(has_float(a) or has_float(b) for a, b in unequal):
         return Mismatch(nonfinite=nonfinite(*(float(side) for pair in unequal for side in pair)))
-    return Verdict.NO if are_containers and is_whole else Verdict.OPEN
+    return Reading.NO if are_containers and is_whole else Reading.OPEN
 
 
 def _split(side: str) -> tuple[str, list[str]]:

@@ -47,15 +47,16 @@ class Signal(Enum):
 
 
 _CALLS_CLOSE = re.compile(
-    r"(?:(?:all_?|is_?|\b)close|is_?approx|(?:almost|approx|relative|abs_diff|ulps)_?eq(?:ual)?"
-    r"|near)(?:[!>]?\(| at 0x| of )|\d ± \d| ≈ "
+    r"(?:(?:all|is)_?close|is_?approx|(?:almost|approx|relative|abs_diff|ulps)_?eq(?:ual)?)"
+    r"(?:[!>]?\(| at 0x| of )|(?:\b|_|(?-i:(?=[CN])))(?:close|near)\([^,()]+,|\d ± \d| ≈ "
     r"|(?:is approximately|almost-equal pair)[\s\S]*#\d+ do(?:es)?n't match",
     re.IGNORECASE,
 )
 # These report a wrong shape or dtype too, so they prove less than a predicate that was false.
-_HELPER = re.compile(r"assert\w{0,30}(?:close|near|almost_?equal)\(", re.IGNORECASE)
+_HELPER = re.compile(r"assert\w{0,30}(?:close|(?<!li)near|almost_?equal)\(", re.IGNORECASE)
 _HELD_SMALL = re.compile(
-    r"<=? ?\(?(?:\d+(?:\.\d*)?e-\d|0\.0|10 ?\*\* ?\(?-|[\w.]*(?:tol|eps|thres))"
+    r"<=? ?\(?(?:\d+(?:\.\d*)?e-\d|0\.0|10 ?\*\* ?\(?-)"
+    r"|<=? (?:\w+[._])*(?:[ar]?tol(?:erance)?|eps(?:ilon)?|thres(?:h|hold)?)(?![a-z])"
     r"|\b(?:f?abs|absolute|norm)\(.{1,200}-.{1,200}\)[\w.()]{0,30} ?<|\|.{1,200} - .{1,200}\| <",
     re.IGNORECASE,
 )
@@ -74,7 +75,7 @@ _DISAGREEMENT = terms(
 _BREACH = terms(
     r"exceed\w*|below|above|outside|beyond|under|than|out of|at (?:least|most)|dropped|degraded"
     r"|regress\w*|(?:not|\w+n't) (?:\w+ ){0,4}(?:within|meet|between|reach|pass)|violat\w+"
-    r"|too|bad|poor|insufficient|fail(?:s|ed)?|[<>]=?(?= ?[-\d(])|!="
+    r"|too|off by|bad|poor|insufficient|fail(?:s|ed)?|[<>]=?(?= ?[-\d(])|!="
 )
 _TOLERANCE = terms(
     r"tolerances?|[ar]?tol|eps(?:ilon)?|ulps?|approx\w*|almost|all ?close|not close|near equal\w*"
@@ -90,9 +91,9 @@ _DEMAND = terms(
     r"|invalid|argument(?! \d)|parameter|(?:allowed|valid) range|too small|^ ?expected more"
 )
 _ABSENCE = terms(
-    r"requires|\w*support\w*|install\w*|deprecat\w*|not (?:find|found|load|compatible)|missing"
-    r"|no such|(?<![=:,] )(?<!=)none|null(?! \w)|nil|keys|names|status|too close|not allowed"
-    r"|undefined|cannot|can't|unable|could not|exit code|(?:server|request) returned"
+    r"requires(?! grad)|\w*support\w*|install\w*|deprecat\w*|not (?:find|found|load|compatible)"
+    r"|missing|no such|(?<![=:,] )(?<!=)none|null(?! \w)|nil|keys|names|status|too close"
+    r"|not allowed|undefined|cannot|can't|unable|could not|exit code|(?:server|request) returned"
     r"|failed to (?:load|parse|read|open|find|start|run|launch|compile|build|import|download|save)"
 )
 _LAYOUT = terms(
@@ -111,7 +112,10 @@ _LINK = re.compile(
     r"|triton|onnx|jax|host|device|tensor|array|np|(?:float|fp|bf)\d+|[<>!=~]=?|[≈±]|\w+ ?[:=]"
 )
 _TWO_INTEGERS = re.compile(r"\b\d+,? (?:vs\.?|!=|(?:but )?(?:got|expected|not)) \d+\b")
-_FIGURE = re.compile(r"\.\d|\de|nan|inf")  # `row 4.` only ends a sentence
+# Not the end of a sentence, a version, an address or a hash: `4.`, `2.13.0`, `10.0.0.1`, `80e7f1`.
+_FLOAT = re.compile(
+    r"(?<![\w.])[-+]?(?:\d*+\.\d++(?!\.\d)(?:e[-+]?\d+)?|(?:\d++\.?e[-+]?\d++|nan|inf)\b)"
+)
 
 
 def signals(failure: Failure) -> frozenset[Signal]:
@@ -139,9 +143,8 @@ def _check(failure: Failure) -> dict[Signal, object]:
 
 def _raised(said: str) -> dict[Signal, object]:
     """Some harnesses raise a plain error for a mismatch. Most errors refuse an argument."""
-    is_compared = (_DISAGREEMENT.search(said) or "exceed tol" in said) and vocabulary.ERROR.search(
-        said
-    )
+    disagrees = _DISAGREEMENT.search(said) or "exceed tol" in said
+    is_compared = disagrees and vocabulary.ERROR.search(said)
     return {
         Signal.NO_ASSERTION: not is_compared,
         Signal.REFUSAL: not is_compared and (_DEMAND.search(said) or "of range" in said),
@@ -179,7 +182,7 @@ def _words(said: str) -> dict[Signal, object]:
 
 
 def _figures(said: str) -> dict[Signal, object]:
-    found = [each for each in re.finditer(NUMBER, said) if _FIGURE.search(each[0])]
+    found = list(_FLOAT.finditer(said))
     sizes = sorted({float(each[0]) for each in found})
     is_percent = re.search(r"\d ?%(?! \d)", said)
     return {
