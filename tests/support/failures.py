@@ -327,6 +327,7 @@ OTHERS = [
     "assert False\n +  where False = is_frozen(Linear(in_features=4, out_features=2))",
     BARE("assert stream.close()"),
     BARE("assert done < max_steps"),
+    BARE(f"assert done < {'very_' * 60}many"),
     "AssertionError: wrong value from 192.168.100.2",
     "AssertionError: wrong value 12345e67ab",
     "AssertionError: the seed gave 0.123456",

@@ -56,7 +56,7 @@ _CALLS_CLOSE = re.compile(
 _HELPER = re.compile(r"assert\w{0,30}(?:close|(?<!li)near|almost_?equal)\(", re.IGNORECASE)
 _HELD_SMALL = re.compile(
     r"<=? ?\(?(?:\d+(?:\.\d*)?e-\d|0\.0|10 ?\*\* ?\(?-)"
-    r"|<=? (?:\w+[._])*(?:[ar]?tol(?:erance)?|eps(?:ilon)?|thres(?:h|hold)?)(?![a-z])"
+    r"|<=? (?:\w+\.)*(?:\w+_)?(?:[ar]?tol(?:erance)?|eps(?:ilon)?|thres(?:h|hold)?)(?![a-z])"
     r"|\b(?:f?abs|absolute|norm)\(.{1,200}-.{1,200}\)[\w.()]{0,30} ?<|\|.{1,200} - .{1,200}\| <",
     re.IGNORECASE,
 )
