@@ -76,8 +76,9 @@ async def test_passing_trouble_is_retried_and_nothing_is_posted_twice(github, re
 @pytest.mark.parametrize(("status", "error"), [(403, "403"), (200, "a bug in")])
 async def test_a_failed_task_fails_the_job_but_not_the_others(github, repo, handle, status, error):
     pull = repo.open_pull("tune", {CONFIG_PATH: "typo: 1\n"})
-    github.observers.clear()
-    github.fail("GET .*/actions/runs", status)  # with an error's body
+    if status == 200:  # with an error's body, which breaks the schema
+        github.observers.clear()
+    github.fail("GET .*/actions/runs", status)
     done = await handle(*payloads.about(pull, "synchronize"), "--json")
     first, *others = records(done)
     assert (done.returncode, first["result"], error in first["error"]) == (1, "failed", True)
