@@ -18,8 +18,14 @@ from bot.model.accuracy import Mismatch
 _ENOUGH = 4
 _DECISIVE = frozenset({Signal.CLOSENESS_CHECK, Signal.EQUAL_FLOATS_CHECK})
 _ONLY_NAMES = frozenset(
-    {Signal.ERROR, Signal.ERROR_SIZE, Signal.QUALITY, Signal.NUMERICAL, Signal.RESULT}
-    | {Signal.MEASURE_IN_SOURCE}
+    {
+        Signal.ERROR,
+        Signal.ERROR_SIZE,
+        Signal.QUALITY,
+        Signal.NUMERICAL,
+        Signal.RESULT,
+        Signal.MEASURE_IN_SOURCE,
+    }
 )
 """`accuracy was not logged` names a measure, and doesn't say that it was off."""
 _ONLY_A_FLOAT = frozenset({Signal.FLOAT, Signal.LONG_FLOAT})

@@ -70,14 +70,13 @@ def library_mismatch(failure: Failure) -> Mismatch | None:
     shown = "\n".join(map("".join, _SHOWN.findall(text)))
     if _NOT_NUMBERS.search(shown) or _WHOLE_SCALARS.search(text):
         return None
-    found = with_elements(_errors(text), text)
-    if _compares_floats(text, shown):
-        return found
-    if not _WITH_TOLERANCE.search(text):
+    are_floats = _compares_floats(text, shown)
+    if not (are_floats or _WITH_TOLERANCE.search(text)):
         return None
+    found = with_elements(_errors(text), text)
     # Pixels and quantised values get a tolerance that lets them be off. Counts get the default.
     lets_integers_differ = (found.tolerance or 0) >= 1 or (found.relative_tolerance or 0) >= 0.01
-    return found if lets_integers_differ or not (shown and found.error) else None
+    return found if are_floats or lets_integers_differ or not (shown and found.error) else None
 
 
 def with_elements(found: Mismatch, text: str) -> Mismatch:

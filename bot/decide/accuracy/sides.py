@@ -44,16 +44,17 @@ def _judge(left: str, right: str) -> Mismatch | Reading:
     (frame, numbers), (other_frame, others) = _split(left), _split(right)
     are_containers = _CONTAINER.fullmatch(left) and _CONTAINER.fullmatch(right)
     is_whole = not re.search(r"\.\.\.|\[\d+ chars\]", left + right)
+    unlike = Reading.NO if are_containers and is_whole else Reading.OPEN
     if frame != other_frame and numbers == others and has_float(left):
         return Reading.NO  # the same values, in another type or format
     if frame != other_frame or not numbers:
-        return Reading.NO if are_containers and is_whole else Reading.OPEN
+        return unlike
     unequal = [pair for pair in zip(numbers, others, strict=True) if pair[0] != pair[1]]
     if not unequal:
         return Mismatch() if left == right and are_containers and has_float(left) else Reading.OPEN
     if all(has_float(a) or has_float(b) for a, b in unequal):
         return Mismatch(nonfinite=nonfinite(*(float(side) for pair in unequal for side in pair)))
-    return Reading.NO if are_containers and is_whole else Reading.OPEN
+    return unlike
 
 
 def _split(side: str) -> tuple[str, list[str]]:

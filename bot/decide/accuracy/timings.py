@@ -27,6 +27,7 @@ _ARRAY_OF_THE_RUN = re.compile(
 )
 _ONE_VALUE = re.compile(r"Scalars are|Items are|elements: 1 / 1 |^(?:x|ACTUAL): array\([-\d]", re.M)
 _COMPARED = re.compile(r"assert (\d+\.\d+) [<>]|(?<![\d.])(\d+\.\d+) not (?:less|greater) than")
+_LABELLED = re.compile(rf"{SCORE.pattern}[\s'\":=(]{{1,4}}(\d+\.\d+)")
 _WITH_UNIT = re.compile(
     r"\d ?(?:[nuµm]?s|sec|[kmg]b)\b|\w/s(?:ec)?\b|\bper second|\b(?:file|binary|wheel) size"
     r"|\bbenchmark score|(?<![\d:])0:\d\d:\d\d"
@@ -47,8 +48,7 @@ def _labels_its_figure(named: str) -> bool:
     """A message may list every metric, as in `accuracy=0.6, latency=3.1`, and fail on one."""
     if not (compared := _COMPARED.search(named)):
         return False
-    label = rf"{SCORE.pattern}[\s'\":=(]{{1,4}}{re.escape(compared[1] or compared[2])}(?!\d)"
-    return bool(re.search(label, named))
+    return (compared[1] or compared[2]) in _LABELLED.findall(named)
 
 
 def arrays_measure_the_run(failure: Failure) -> bool:
