@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from tests.support.app import World, open_world
 from tests.support.forked import run_command
+from tests.support.other_ci import other_ci
 
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("quick")
@@ -30,7 +31,11 @@ def _own_caches(pytestconfig, tmp_path_factory):
 def _no_real_settings(monkeypatch, tmp_path_factory):
     """Keep the developer's own credentials and data folder out of every test."""
     for name in list(os.environ):
-        if name.startswith(("GH_", "GITHUB_", "JIRA_")) or name in ("DATABASE_URL", "PORT", "HOST"):
+        if name.startswith(("GH_", "GITHUB_", "JIRA_", "BUILDKITE_", "FIRSTFAIL_")) or name in (
+            "DATABASE_URL",
+            "PORT",
+            "HOST",
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("PYTHONSAFEPATH", "")  # so that it is undone: `run_limited` sets it
     monkeypatch.setenv("FIRSTFAIL_DATA", str(tmp_path_factory.mktemp("data")))
@@ -60,9 +65,17 @@ def firstfail():
 
 
 @pytest.fixture(scope="session")
-async def world(tmp_path_factory):
+async def ci():
+    """Buildkite and Jenkins."""
+    async with other_ci() as sites:
+        yield sites
+
+
+@pytest.fixture(scope="session")
+async def world(tmp_path_factory, ci):
     """One server for many tests, each in a repository of its own."""
-    async with open_world(tmp_path_factory.mktemp("world")) as world:
+    folder = tmp_path_factory.mktemp("world")
+    async with open_world(folder, **ci.settings(folder)) as world:
         yield world
 
 

@@ -34,6 +34,8 @@ QUEUED = [
     ("control.force_cancel", {"run": 1, "attempt": 1}),
     ("config.check", {"number": 1, "sha": "a"}),
     ("redelivery", {}),
+    ("builds.read", {"sha": "a", "url": "u", "tries": 0}),
+    ("build.stored", {"build": 1, "sha": "a", "branch": None}),
 ]
 PROPOSAL = b"""{
   "kind": "skip", "base": "main", "onto": ["release/1"], "source": null, "asked_by": null,

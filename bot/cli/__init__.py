@@ -16,6 +16,8 @@ COMMANDS = {
     "log": "find the lines and tests that explain a job's log",
     "report": "read test results, and compare machines",
     "skip": "add, remove and audit test skips in this checkout",
+    "submit": "send a job's result to the App, from CI outside GitHub Actions",
+    "token": "create, list and revoke the tokens that `submit` uses",
     "init": "write a config that suits this checkout, and say what the App would do",
     "serve": "run the GitHub App",
     "handle": "treat the event of a GitHub Actions job, with no server",

@@ -8,6 +8,8 @@ from bot.cli.inputs import for_each, open_input, print_json
 from bot.cli.terminal import progress, show
 from bot.core.base.errors import RefusedError
 from bot.core.base.plain import one_line
+from bot.core.builds.saved import saved_build
+from bot.core.builds.sources.registry import looks_like_build
 from bot.core.config.read import read_config
 from bot.core.runs.choosing import is_for_pull, is_green
 from bot.core.runs.links import Link, is_link, read_link
@@ -26,8 +28,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "sources",
         nargs="+",
         metavar="SOURCE",
-        help="the URL of a run, job or pull request; or a file (- for standard input) with a saved "
-        "run, the text of a run's page, or what `gh run view` prints",
+        help="the URL of a run, job, pull request, or Jenkins or Buildkite build; or a file (- for "
+        "standard input) with a saved run or build, the text of a run's page, or what "
+        "`gh run view` prints",
     )
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print one JSON object for each source")
@@ -45,9 +48,13 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _explain(source: str, arguments: argparse.Namespace) -> None:
-    link = read_link(source) if is_link(source) else None
-    explained = _fetch(link, to_save=bool(arguments.save)) if link else _read(source)
-    if arguments.save:
+    link = read_link(source) if is_link(source) and not looks_like_build(source) else None
+    explained = (
+        _fetch(link or source, to_save=bool(arguments.save)) if is_link(source) else _read(source)
+    )
+    if arguments.save and explained.build:
+        arguments.save.write_bytes(saved_build(explained.build))
+    elif arguments.save:
         run = _the_run(explained).explanation.run
         arguments.save.write_bytes(saved_run(run, explained.workflows, explained.log_texts))
     if arguments.json:
@@ -71,17 +78,19 @@ def _read(source: str) -> Explained:
     return Explained([found], summary, config, run.workflow_files)
 
 
-def _fetch(link: Link, *, to_save: bool) -> Explained:
+def _fetch(link: Link | str, *, to_save: bool) -> Explained:
     import asyncio  # a file is explained without loading any of this
 
     from bot.edges.environment import load_settings
     from bot.edges.outside import open_edges
     from bot.edges.store import MemoryStore
-    from bot.features.summary.explain import fetch
+    from bot.features.summary.explain import fetch, fetch_build
 
     async def main() -> Explained:
         settings = replace(load_settings(), app_id=None, private_key=None)
         async with open_edges(settings, MemoryStore()) as edges:
+            if isinstance(link, str):
+                return await fetch_build(link, edges)
             return await fetch(link, edges, to_save=to_save)
 
     with progress("Reading the run"):
@@ -90,6 +99,8 @@ def _fetch(link: Link, *, to_save: bool) -> Explained:
 
 def _the_run(explained: Explained) -> Findings:
     """A saved run is one run, and a pull request may have several."""
+    if explained.findings[0].explanation.run.source:
+        raise RefusedError("this build is saved already. --save takes its URL")
     red = [found for found in explained.findings if not is_green(found.explanation.run)]
     candidates = red or explained.findings
     if len(candidates) > 1:

@@ -1,6 +1,8 @@
 """What every command does with its inputs: read each, and let a bad one spoil only itself."""
 
+import argparse
 import json
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -38,6 +40,13 @@ def for_each(sources: Iterable[str], handle: Callable[[str], None], *, as_json: 
             else:
                 warn(f"{source}: {cause}")
     return status
+
+
+def repository(typed: str) -> str:
+    """The type of an argument that names a repository."""
+    if not re.fullmatch(r"[\w.-]{1,100}/(?!\.\.?$)[\w.-]{1,100}", typed, re.ASCII):
+        raise argparse.ArgumentTypeError(f"{typed!r} is not a repository's name, such as acme/lib")
+    return typed
 
 
 def print_json(value: Mapping[str, object]) -> None:

@@ -5,6 +5,7 @@ from functools import partial
 
 from bot.core.base.settings import Settings
 from bot.edges import credentials
+from bot.edges.ci import load_hosts
 from bot.edges.environment import load_settings
 from bot.edges.github.pacing import Pacing
 from bot.edges.outside import open_edges
@@ -25,6 +26,7 @@ settings, from the environment:
   DATABASE_URL       sqlite:///path or postgresql://... (SQLite in the data folder)
   FIRSTFAIL_DATA     the data folder (your user's)
   FIRSTFAIL_DRY_RUN  1 logs each write to GitHub instead of making it
+  FIRSTFAIL_CI       a file that lists the Jenkins and Buildkite servers to read
 
 With none of the first three, it serves the App that is stored in the data folder,
 or else opens a page on loopback that creates one.
@@ -42,10 +44,12 @@ def run(_: argparse.Namespace) -> int:
 
 
 def serve_features(settings: Settings, limits: Limits, pacing: Pacing) -> None:
+    load_hosts(settings.ci_file)  # a mistake in it is refused now, and not at the first status
     work = Work(
         DISPATCHER.route,
         partial(open_edges, pacing=pacing),
         DISPATCHER.perform,
         DISPATCHER.periodic,
+        DISPATCHER.endpoints,
     )
     serve(settings, work, limits)

@@ -16,7 +16,16 @@ from bot.core.base.errors import UnavailableError
 from bot.demo.standin import StandIn
 
 _TIMEOUT = 180
-_OWN_SETTINGS = ("GH_", "GITHUB_", "JIRA_", "FIRSTFAIL_", "DATABASE_URL", "HOST", "PORT")
+_OWN_SETTINGS = (
+    "GH_",
+    "GITHUB_",
+    "JIRA_",
+    "BUILDKITE_",
+    "FIRSTFAIL_",
+    "DATABASE_URL",
+    "HOST",
+    "PORT",
+)
 
 
 class App:

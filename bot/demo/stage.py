@@ -30,6 +30,19 @@ class Stage:
             trouble = [line for line in self.app.log if line.get("level") in ("warning", "error")]
             raise UnavailableError(f"the App couldn't do its work: {trouble[-1:]}")
 
+    async def firstfail(self, *arguments: str, **variables: str) -> str:
+        """Run the command line with the server's settings, and return what it prints."""
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", "bot", *arguments),
+            env=self.app.environment | variables,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.PIPE,
+        )
+        output, errors = await process.communicate()
+        if process.returncode:
+            raise UnavailableError(f"`firstfail {arguments[0]}` failed: {errors.decode()}")
+        return output.decode().strip()
+
     def show(self, text: str) -> None:
         """Quote what the stand-in holds, less the markers that GitHub hides too."""
         lines = [line for line in text.strip("\n").split("\n") if not line.startswith("<!--")]

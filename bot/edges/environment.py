@@ -30,6 +30,7 @@ def load_settings(environ: Mapping[str, str] = os.environ) -> Settings:
         token=env.get("GH_TOKEN") or env.get("GITHUB_TOKEN"),
         dry_run=_flag("FIRSTFAIL_DRY_RUN", env),
         jira=_jira(env),
+        ci_file=Path(env["FIRSTFAIL_CI"]).expanduser() if "FIRSTFAIL_CI" in env else None,
     )
 
 

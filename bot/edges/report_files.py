@@ -16,9 +16,9 @@ from bot.core.reports.read.limits import LOCAL, check_count
 
 
 def read_folder(folder: Path) -> list[Report]:
-    members = list(islice(_walk(folder), LOCAL.files + 1))
-    check_count(len(members), LOCAL.files, "files")
-    return read_members(members, LOCAL)
+    paths = list(islice(files_in(folder), LOCAL.files + 1))
+    check_count(len(paths), LOCAL.files, "files")
+    return read_members([Member(path.as_posix(), partial(_open, path)) for path in paths], LOCAL)
 
 
 def read_stream(stream: IO[bytes], name: str) -> list[Report]:
@@ -31,14 +31,14 @@ def read_stream(stream: IO[bytes], name: str) -> list[Report]:
         return read_reports(copy, name, LOCAL)
 
 
-def _walk(folder: Path) -> Iterator[Member]:
+def files_in(folder: Path) -> Iterator[Path]:
     """Links to folders aren't followed, since they can loop. Hidden folders hold no results."""
     for parent, folders, files in os.walk(folder, onerror=_raise):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(files):
             path = Path(parent, name)
             if path.is_file():  # opening a named pipe would wait for ever
-                yield Member(path.as_posix(), partial(_open, path))
+                yield path
 
 
 def _open(path: Path) -> IO[bytes]:

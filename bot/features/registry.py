@@ -10,6 +10,7 @@ FEATURES = [
     "skips",
     "picks",
     "install",
+    "outside",
 ]
 
 DISPATCHER = Dispatcher(

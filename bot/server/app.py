@@ -27,6 +27,7 @@ from bot.server.probes import Probes
 from bot.server.tuning import tune_process
 from bot.server.webhook import MAX_BODY, Route, Webhook
 from bot.work.task import Outcome, Task
+from bot.work.web import Accept
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +51,7 @@ class Work(Generic[E]):
     open_edges: Callable[[Settings, Store], AbstractAsyncContextManager[E]]
     perform: Callable[[Task, E], Awaitable[Outcome]]
     periodic: Sequence[tuple[Task, float]]
+    endpoints: Callable[[E, Accept], Sequence[web.RouteDef]] = lambda *_: ()
 
 
 def serve(settings: Settings, work: Work[E], limits: Limits) -> None:
@@ -86,6 +88,7 @@ async def _serve(
         webhook = Webhook(secret, work.route, engine.accept, metrics)
         app = web.Application(client_max_size=MAX_BODY)
         app.add_routes([web.post("/webhook", webhook.handle), *Probes(engine, metrics).routes()])
+        app.add_routes(work.endpoints(edges, engine.accept))
         async with engine.running(on_replaced=stop.set), _listen(app, settings):
             await stop.wait()
             _end_process_after(_REPLY_GRACE + limits.drain + _EXIT_GRACE)

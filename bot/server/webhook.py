@@ -4,7 +4,7 @@ import asyncio
 import hmac
 import logging
 import re
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
@@ -15,9 +15,9 @@ from bot.core.base.errors import RefusedError, UnavailableError
 from bot.server import logs
 from bot.server.metrics import Metrics
 from bot.work.task import Task
+from bot.work.web import Accept
 
 Route = Callable[[str, Mapping[str, Any]], Sequence[Task]]
-Accept = Callable[[str, Sequence[Task]], Awaitable[bool]]
 
 MAX_BODY = 25 * 1024 * 1024
 _TIMEOUT = 8  # seconds. GitHub hangs up after 10.

@@ -35,6 +35,7 @@ class Project:
     """The default branch, or the one that takes its role."""
     config_error: str | None = None
     """What is wrong with the file, in which case `config` holds the defaults."""
+    is_public: bool = True
 
     def is_trunk(self, branch: str | None) -> bool:
         """The main branch and the release branches hold only code that was accepted."""
@@ -72,7 +73,7 @@ class Context:
         self.edges.configs[self.origin.repo] = config
         repo = Repo(self.reader.client, self.origin.repo, dry_run or self.edges.settings.dry_run)
         main = config.main_branch or setup.default_branch
-        return Project(self.edges, self.origin, repo, config, main, error)
+        return Project(self.edges, self.origin, repo, config, main, error, setup.is_public)
 
 
 class Request(Protocol):

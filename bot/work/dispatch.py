@@ -9,16 +9,19 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from aiohttp import web
+
 from bot.core.base.errors import RefusedError, UnavailableError
 from bot.edges.github.errors import UninstalledError
 from bot.edges.outside import Edges
-from bot.work import failed_run
+from bot.work import events
 from bot.work.commands import answering
 from bot.work.commands.help import with_help
 from bot.work.context import Origin
 from bot.work.feature import Feature
 from bot.work.router import Payload, Route
 from bot.work.task import Outcome, Task
+from bot.work.web import Accept, Server
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +32,9 @@ class Dispatcher:
     def __init__(self, features: Sequence[Feature]) -> None:
         commands = [command for each in features for command in each.commands]
         self.commands = with_help(commands)
-        listeners = [each.on_failed_run for each in features if each.on_failed_run]
-        features = [failed_run.feature(listeners), answering.feature(self.commands), *features]
+        listeners = [listener for each in features for listener in each.listeners]
+        telling = Feature(events.router.routes, [each.handler(listeners) for each in events.EVENTS])
+        features = [telling, answering.feature(self.commands), *features]
         self.routes = [route for each in features for route in each.routes]
         self._by_event: dict[str, list[Route]] = {}
         for route in self.routes:
@@ -38,6 +42,7 @@ class Dispatcher:
         handlers = [handler for each in features for handler in each.handlers]
         self.handlers = {handler.name: handler for handler in handlers}
         self.periodic = [entry for each in features for entry in each.periodic]
+        self._endpoints = [each.endpoints for each in features if each.endpoints]
         _require_unique(command.name for command in commands)
         _require_unique(handler.name for handler in handlers)
 
@@ -56,6 +61,9 @@ class Dispatcher:
         except (TypeError, ValueError, AttributeError) as error:
             problem = f"the {event} payload has a field of the wrong type: {error}"
             raise RefusedError(problem) from None
+
+    def endpoints(self, edges: Edges, accept: Accept) -> list[web.RouteDef]:
+        return [route for routes in self._endpoints for route in routes(Server(edges, accept))]
 
     async def perform(self, task: Task, edges: Edges) -> Outcome:
         if (handler := self.handlers.get(task.name)) is None:

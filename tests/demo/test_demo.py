@@ -26,6 +26,10 @@ def test_the_demo(firstfail, tmp_path):
     assert f"Cherry-pick of #{skip['number']}" in pick["body"]
     assert f"python test_nn.py -v -k {TEST}" in pick["body"]
 
+    [outside] = [each["body"] for each in record["comments"] if each["repo"] == "acme/gemm"]
+    assert "### 1 job failed" in outside
+    assert TEST in outside
+
     def run(*command):
         merged = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         return subprocess.run(command, cwd=work, text=True, check=True, **merged).stdout

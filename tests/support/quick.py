@@ -18,6 +18,7 @@ PACING = Pacing(
     UNLIMITED,
     all_outsiders=UNLIMITED,
     one_outsider=UNLIMITED,
+    ci_requests=UNLIMITED,
     in_flight=0,
     lag_waits=(0.1, 0.2),
 )

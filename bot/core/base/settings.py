@@ -31,6 +31,8 @@ class Settings:
     token: str | None = field(default=None, repr=False)
     dry_run: bool = False
     jira: Jira | None = None
+    ci_file: Path | None = None
+    """Lists the Jenkins and Buildkite servers that may be read."""
     own_workflow: str | None = None
     """The path of the workflow that runs `firstfail handle`, whose own runs don't count."""
 

@@ -102,6 +102,8 @@ class Run:
     pull_merged: bool = False
     cancel_reason: str | None = None
     """What the App recorded when it cancelled this attempt itself."""
+    source: str | None = None
+    """The CI service, if it isn't GitHub Actions. `id` is then that of our stored build."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -37,6 +37,10 @@ def saved_run(run: Run, workflows: Mapping[str, str], logs: Mapping[Job, str]) -
         "workflows": {path: text for path, text in workflows.items() if path},
         "jobs": [_job(job, logs.get(job, job.log)) for job in (*run.earlier, *run.jobs)],
     }
+    return masked_json(document)
+
+
+def masked_json(document: object) -> bytes:
     return msgspec.json.format(msgspec.json.encode(_masked(msgspec.to_builtins(document)))) + b"\n"
 
 

@@ -63,6 +63,8 @@ class Explanation:
     """The names of the jobs that were roots in an earlier attempt, and were run again."""
     red_reporters: tuple[Job, ...] = ()
     """Failed check runs that a step made, such as a test report's. GitHub lists them as jobs."""
+    earlier: tuple[Verdict, ...] = ()
+    """The verdicts of the jobs that were run again since."""
 
     @property
     def roots(self) -> tuple[Verdict, ...]:

@@ -1,4 +1,4 @@
-"""How fast we write to GitHub, and how long we wait for it."""
+"""Our rate limits, and how long we wait for GitHub."""
 
 from typing import NamedTuple
 
@@ -21,3 +21,7 @@ class Pacing(NamedTuple):
     """After a write that got no clear answer."""
     lag_waits: tuple[float, ...] = (1, 2, 3)
     """Between tries with a token or a run so new that not all of GitHub's servers know it."""
+    results: Rate = Rate(burst=600, interval=1)
+    """Results that one token submits."""
+    ci_requests: Rate = Rate(burst=10, interval=1.5)
+    """With one token of a CI service that has a limit. Buildkite allows 50 a minute."""

@@ -9,6 +9,8 @@ from bot.core.base.pulls import Pull, PullCommit, PullState
 from bot.edges.github.errors import GitHubError
 from bot.edges.github.repo import Repo
 
+_PAGES_SEARCHED = 5
+
 
 async def get(repo: Repo, number: int) -> Pull:
     return _pull(await repo.get("/pulls/{number}", number=number))
@@ -26,9 +28,29 @@ async def to_branch(repo: Repo, base: str) -> list[Pull]:
     return list(map(_pull, listed))
 
 
+async def open_at(repo: Repo, sha: str) -> list[Pull]:
+    """The open pull requests whose newest commit this is.
+
+    GitHub finds none by a fork's commit, so then the few hundred last updated are looked through.
+    """
+    listed = await with_commit(repo, sha)
+    template = "/pulls?state=open&sort=updated&direction=desc&per_page=100{&page}"
+    for page in range(1, _PAGES_SEARCHED + 2):
+        found = [pull for pull in listed if pull.head_sha == sha and pull.state is PullState.OPEN]
+        if found or (page > 1 and len(listed) < 100) or page > _PAGES_SEARCHED:
+            return found
+        listed = list(map(_pull, await repo.get(template, page=page)))
+    return []
+
+
+async def with_commit(repo: Repo, sha: str) -> list[Pull]:
+    """The pull requests that hold a commit. Those from forks are listed only once merged."""
+    return list(map(_pull, await repo.items("/commits/{sha}/pulls", sha=sha)))
+
+
 async def that_merged(repo: Repo, sha: str) -> Pull | None:
     """The pull request that brought a commit to its branch."""
-    found = map(_pull, await repo.items("/commits/{sha}/pulls", sha=sha))
+    found = await with_commit(repo, sha)
     return next((pull for pull in found if pull.state is PullState.MERGED), None)
 
 

@@ -21,6 +21,7 @@ _MAX_PAGES = 10
 class Setup:
     default_branch: str
     config: bytes | None
+    is_public: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +105,8 @@ async def _ledger(repo: Repo, data: Mapping[str, Any], branch: str) -> tuple[Ski
 
 async def _setup(repo: Repo, data: Mapping[str, Any]) -> Setup:
     branch = (data["defaultBranchRef"] or {}).get("name", "")
-    return Setup(branch, await _bytes(repo, data["config"], CONFIG_PATH, branch))
+    config = await _bytes(repo, data["config"], CONFIG_PATH, branch)
+    return Setup(branch, config, not data["isPrivate"])
 
 
 async def _bytes(repo: Repo, blob: Mapping[str, Any] | None, path: str, ref: str) -> bytes | None:

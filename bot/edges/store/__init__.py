@@ -2,13 +2,20 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from bot.edges.store.rates import Rate
+
+if TYPE_CHECKING:
+    from bot.edges.store.database import Database
 
 
 class Store(Protocol):
     """A note is a JSON value, pruned 90 days after it was last written. `cache.py` is the cache."""
+
+    @property
+    def database(self) -> "Database | None":
+        """For what has tables of its own, such as builds. Only a server or `history` has one."""
 
     async def get(self, key: str) -> Any | None: ...
 
@@ -29,6 +36,8 @@ class Store(Protocol):
 
 class MemoryStore:
     """For commands that end with their one piece of work."""
+
+    database = None
 
     def __init__(self) -> None:
         self._notes: dict[str, Any] = {}

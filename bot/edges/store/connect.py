@@ -90,10 +90,16 @@ def _sqlite_set_up(flush: bool) -> Sequence[str]:
     ]
 
 
+def create_file(path: Path) -> None:
+    """Create a SQLite file that only its owner can read."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path.touch(mode=0o600)
+
+
 @contextmanager
 def own_file(path: Path) -> Iterator[None]:
-    """Create a SQLite file that only its owner can read, and be the one server that uses it."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    """Be the one server that uses a SQLite file."""
+    create_file(path)
     # Not the database itself: closing any descriptor of a file drops SQLite's own locks on it.
     lock = os.open(f"{path}.lock", os.O_RDWR | os.O_CREAT, 0o600)
     try:
@@ -104,7 +110,6 @@ def own_file(path: Path) -> Iterator[None]:
                 f"another firstfail server is using {path}. "
                 "To run several, point DATABASE_URL at Postgres."
             ) from None
-        path.touch(mode=0o600)
         yield
     finally:
         os.close(lock)

@@ -9,7 +9,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import sqlalchemy as sa
 
 from bot.core.base.errors import RefusedError, UnavailableError
-from bot.edges.store.connect import create_engine, own_file, parse_url, sqlite_file
+from bot.edges.store.connect import create_engine, create_file, own_file, parse_url, sqlite_file
 from bot.edges.store.upgrade import stored_version, upgrade
 from bot.edges.store.writer import Writer
 
@@ -76,19 +76,21 @@ class Database:
 
 
 @contextmanager
-def open_database(url: str, *, serving: bool) -> Iterator[Database]:
-    """Open the database, migrating an older one. Only a server creates one, and owns its file."""
+def open_database(url: str, *, serving: bool, create: bool = False) -> Iterator[Database]:
+    """Open the database, migrating an older one. A server creates one, and owns its file."""
     parsed = parse_url(url)
     with ExitStack() as stack:
         if path := sqlite_file(parsed):
             if serving:
                 stack.enter_context(own_file(path))
+            elif create:
+                create_file(path)
             elif not path.exists():
                 raise RefusedError(_unused(path))
         database = Database(parsed)
         stack.callback(database.close)
         with database.transaction() as connection:
-            if serving:
+            if serving or create:
                 _require_unicode(connection)
             elif stored_version(connection) is None:
                 raise RefusedError(_unused(path or "the database"))

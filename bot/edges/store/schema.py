@@ -7,9 +7,11 @@ number to `migrations/versions`. Releases overlap during a deployment, so a migr
 import sqlalchemy as sa
 from sqlalchemy import Column, Named, TypedColumns
 
-VERSION = 3
+VERSION = 4
 
 metadata = sa.MetaData()
+
+_ID = sa.BigInteger().with_variant(sa.Integer, "sqlite")
 
 
 class VersionColumns(TypedColumns):
@@ -40,7 +42,7 @@ class DeliveryColumns(TypedColumns):
 class TaskColumns(TypedColumns):
     """One row for each task that isn't done."""
 
-    id: Named[int] = Column(sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)
+    id: Named[int] = Column(_ID, primary_key=True)
     task: Named[str] = Column(sa.Text)
     digest: Named[str] = Column(sa.Text, index=True)  # the same for equal tasks
     installation: Named[str] = Column(sa.Text, index=True)
@@ -67,6 +69,35 @@ class TimerColumns(TypedColumns):
     fired_at: Named[float]
 
 
+class TokenColumns(TypedColumns):
+    id: Named[int] = Column(_ID, primary_key=True)
+    digest: Named[str] = Column(sa.Text, unique=True)
+    repo: Named[str] = Column(sa.Text)
+    trusted: Named[bool]
+    quote_logs: Named[bool]
+    created_at: Named[float]
+
+
+class BuildColumns(TypedColumns):
+    """A run of another CI service. Records are MessagePack."""
+
+    id: Named[int] = Column(_ID, primary_key=True)
+    key: Named[str] = Column(sa.Text, unique=True)
+    repo: Named[str] = Column(sa.Text)  # in lower case
+    sha: Named[str] = Column(sa.Text, index=True)
+    record: Named[bytes] = Column(sa.LargeBinary)
+    written_at: Named[float] = Column(index=True)
+
+
+class BuildJobColumns(TypedColumns):
+    build: Named[int] = Column(
+        _ID, sa.ForeignKey("firstfail_builds.id", ondelete="CASCADE"), primary_key=True
+    )
+    place: Named[int] = Column(primary_key=True)
+    record: Named[bytes] = Column(sa.LargeBinary)
+    reports: Named[bytes | None] = Column(sa.LargeBinary)
+
+
 version = sa.Table("firstfail_version", metadata, VersionColumns)
 notes = sa.Table("firstfail_notes", metadata, NoteColumns)
 cache = sa.Table("firstfail_cache", metadata, CacheColumns)
@@ -75,3 +106,6 @@ deliveries = sa.Table("firstfail_deliveries", metadata, DeliveryColumns)
 tasks = sa.Table("firstfail_tasks", metadata, TaskColumns, sqlite_autoincrement=True)
 replicas = sa.Table("firstfail_replicas", metadata, ReplicaColumns)
 timers = sa.Table("firstfail_timers", metadata, TimerColumns)
+tokens = sa.Table("firstfail_tokens", metadata, TokenColumns, sqlite_autoincrement=True)
+builds = sa.Table("firstfail_builds", metadata, BuildColumns, sqlite_autoincrement=True)
+build_jobs = sa.Table("firstfail_build_jobs", metadata, BuildJobColumns)

@@ -8,6 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from bot.edges.store import builds
 from bot.edges.store.database import Database
 from bot.edges.store.rates import Rate
 from bot.edges.store.schema import cache, notes
@@ -17,39 +18,40 @@ _KEEP_NOTES = 90 * 24 * 3600
 
 class SqlStore:
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self.database = database
 
     async def get(self, key: str) -> Any | None:
         query = sa.select(notes.c.value).where(notes.c.key == _stored(key))
-        value = await self._database.run(lambda connection: connection.scalar(query))
+        value = await self.database.run(lambda connection: connection.scalar(query))
         return None if value is None else json.loads(value)
 
     async def put(self, key: str, value: Any) -> None:
         row = {"value": json.dumps(value), "written_at": time.time()}
-        await self._database.write(_replace, notes, key, row)
+        await self.database.write(_replace, notes, key, row)
 
     async def delete(self, key: str) -> None:
-        await self._database.write(_delete, notes, key)
+        await self.database.write(_delete, notes, key)
 
     async def get_cached(self, keys: Sequence[str]) -> dict[str, bytes]:
         wanted = {_stored(key): key for key in keys}
         query = sa.select(cache.c.key, cache.c.value).where(
             cache.c.key.in_(wanted), cache.c.expires_at > time.time()
         )
-        rows = await self._database.run(lambda connection: connection.execute(query).all())
+        rows = await self.database.run(lambda connection: connection.execute(query).all())
         return {wanted[key]: value for key, value in rows}
 
     async def put_cached(self, key: str, value: bytes, seconds: float) -> None:
         row = {"value": value, "expires_at": time.time() + seconds}
-        await self._database.write(_replace, cache, key, row)
+        await self.database.write(_replace, cache, key, row)
 
     async def book(self, key: str, rate: Rate, *, only_now: bool = False) -> float:
-        return await self._database.write(_book, f"rate:{key}", rate, only_now)
+        return await self.database.write(_book, f"rate:{key}", rate, only_now)
 
 
 def prune(connection: sa.Connection, now: float) -> None:
     connection.execute(notes.delete().where(notes.c.written_at < now - _KEEP_NOTES))
     connection.execute(cache.delete().where(cache.c.expires_at < now))
+    builds.prune(connection, now)
 
 
 def _book(connection: sa.Connection, key: str, rate: Rate, only_now: bool) -> float:

@@ -14,5 +14,5 @@ FEATURE = Feature(
         cancels.force_cancel,
     ],
     commands=[commands.rerun, commands.cancel],
-    on_failed_run=reruns.on_failed_run,
+    listeners=[reruns.on_failed_run],
 )

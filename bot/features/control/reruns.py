@@ -15,7 +15,7 @@ from bot.features.control.model import End, Ending, Rerun, Scope
 from bot.features.control.policies import was_off
 from bot.features.control.retries import retry_infrastructure
 from bot.work.context import Context, Project, handler
-from bot.work.feature import FailedRunEvent
+from bot.work.events import RUN_FAILED, FailedRunEvent
 from bot.work.findings.gather.logs import LOG_WAITS
 from bot.work.findings.gather.runs import explain_run, header
 from bot.work.findings.survey import BranchCommit, survey
@@ -37,6 +37,7 @@ class EndedRun(Struct, frozen=True, rename={"failed": "badly", "wait_for_log": "
         return f"control:run:{self.run}"
 
 
+@RUN_FAILED.listener
 async def on_failed_run(event: FailedRunEvent, context: Context) -> Outcome:
     if not (event.commit.branch and await _may_matter(context, event.run)):
         return Outcome()

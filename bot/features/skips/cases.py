@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from bot.core.accuracy.model import Mismatch
 from bot.core.base.plain import one_line
@@ -17,6 +18,8 @@ from bot.edges import tickets
 from bot.edges.github import actions, issues, people, pulls
 from bot.features.skips.deciding import Case
 from bot.features.skips.matching import JobFailure, TicketFacts, platforms_in_title
+from bot.work.builds.stored import builds_along, find_build
+from bot.work.findings.gather.base import MAX_COMMITS
 from bot.work.findings.gather.runs import header
 from bot.work.findings.tracking import cited_keys, may_mean_file, names
 from bot.work.proposals.branch import Branch
@@ -124,6 +127,8 @@ class CaseReader:
             return False
         if await asyncio.to_thread(self._touched_since, sha, test, its_tickets):
             return True
+        if self.run.source:
+            return await self._passed_since(sha)
         recent = await actions.recent_runs(
             project.repo, self.run.workflow_id or 0, self.branch.name
         )
@@ -132,6 +137,19 @@ class CaseReader:
         if later is None or later.head_sha in (None, sha) or (later.id or 0) < (self.run.id or 0):
             return False
         return await asyncio.to_thread(self.workspace.clone.is_ancestor, sha, later.head_sha or "")
+
+    async def _passed_since(self, sha: str) -> bool:
+        """Whether a later commit's build passed the very jobs that failed."""
+        project, name = self.workspace.project, self.branch.name
+        commits = await actions.recent_commits(project.repo, name, MAX_COMMITS)
+        later = list(takewhile(sha.__ne__, commits))
+        failed = {job.name for job in self.run.jobs if job.conclusion == "failure"}
+        for each in await builds_along(project, self.run, name, later):
+            found = await find_build(project, each.id or 0)
+            jobs = found.explanation.run.jobs if found else ()
+            if failed <= {job.name for job in jobs if job.conclusion == "success"}:
+                return True
+        return False
 
     def _touched_since(self, sha: str, test: str, its_tickets: Sequence[Ticket]) -> bool:
         """Whether the test's file changed, or a skip of it was added and removed again."""

@@ -20,5 +20,5 @@ FEATURE = Feature(
     ],
     commands=[skip.skip, unskip.unskip, unskip.list_skips],
     periodic=[(rounds.every_installation.task(Origin(APP, ""), rounds.Round()), rounds.PERIOD)],
-    on_failed_run=propose.on_failed_run,
+    listeners=[propose.on_failed_run, propose.on_build, trial.on_build],
 )

@@ -7,7 +7,6 @@ from typing import Self
 
 from bot.core.reports.model import Status
 from bot.core.reports.names import same_test, short_name
-from bot.core.runs.causes.explain import explain
 from bot.core.runs.choosing import is_of_branch, newest
 from bot.core.runs.model import Job, Run
 from bot.core.runs.read.rest import from_rest
@@ -15,10 +14,10 @@ from bot.edges.github import actions
 from bot.features.skips.conditions import Condition
 from bot.features.skips.machines import Machine, machine_of
 from bot.features.skips.scope import OtherJob
+from bot.work.builds.stored import builds_of
 from bot.work.context import Project
 from bot.work.findings.gather.results import results_in
 from bot.work.findings.gather.runs import runs_of
-from bot.work.findings.model import Findings
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +28,8 @@ class GreenJobs:
 
     @classmethod
     async def beside(cls, project: Project, run: Run) -> Self:
-        repo, documents = project.repo, await runs_of(project.repo, run.head_sha or "")
+        repo, sha = project.repo, run.head_sha or ""
+        documents = await runs_of(repo, sha)
         others = [
             documents[each]
             for each in newest(each for each in documents if is_of_branch(each, repo.name))
@@ -38,6 +38,8 @@ class GreenJobs:
         listed = await asyncio.gather(*(actions.jobs(repo, each) for each in others))
         pairs = zip(others, listed, strict=True)
         runs = [run, *(from_rest({"run": each, "jobs": jobs}) for each, jobs in pairs)]
+        builds = (found.explanation.run for found in await builds_of(project, sha, run.head_branch))
+        runs += [build for build in builds if build.path != run.path]
         machines = {
             job: machine_of(job, each.name, project.config.platforms)
             for each in runs
@@ -64,7 +66,7 @@ class GreenJobs:
         return found
 
     async def _statuses(self, run: Run, jobs: Sequence[Job], test: str) -> dict[Job, Status]:
-        sources = await results_in(self.project, Findings(explain(run)), jobs, [short_name(test)])
+        sources = await results_in(self.project, run, jobs, [short_name(test)])
         statuses: dict[Job, Status] = {}
         for source in sources:
             for result in source.tests:

@@ -5,8 +5,8 @@ This task downloads logs and writes nothing, so each run has a lane of its own.
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 from bot.core.accuracy.identity import identify
 from bot.core.base.errors import RefusedError
@@ -25,11 +25,13 @@ from bot.features.skips.machines import machine_of
 from bot.features.skips.matching import JobFailure
 from bot.features.skips.opening import Plan, open_pulls
 from bot.features.skips.planning import Planner
+from bot.work.builds.stored import find_build
 from bot.work.context import Context, Project, handler
-from bot.work.feature import FailedRunEvent
+from bot.work.events import BUILD_STORED, RUN_FAILED, BuildEvent, FailedRunEvent
 from bot.work.findings.failing import RunTests
 from bot.work.findings.gather.investigate import investigate
 from bot.work.findings.gather.logs import LOG_WAITS
+from bot.work.findings.gather.results import with_results
 from bot.work.findings.gather.runs import header
 from bot.work.findings.model import Findings
 from bot.work.findings.tracking import TicketIndex
@@ -47,21 +49,37 @@ _Tracked = Mapping[JobFailure, tuple[Ticket, ...]]
 class FailedRun:
     run: int
     tries: int = 0
+    is_build: bool = False
+    """`run` is the id of another CI service's stored build."""
 
     @property
     def lane(self) -> str:
-        return f"skips:{self.run}"
+        return f"skips:{'build:' if self.is_build else ''}{self.run}"
 
 
+@RUN_FAILED.listener
 async def on_failed_run(event: FailedRunEvent, context: Context) -> Outcome:
     return Outcome([propose.task(context.origin, FailedRun(event.run))] if event.may_skip else [])
+
+
+@BUILD_STORED.listener
+async def on_build(event: BuildEvent, context: Context) -> Outcome:
+    request = FailedRun(event.build, is_build=True)
+    return Outcome([propose.task(context.origin, request)] if event.branch else [])
 
 
 @handler("skips.propose", FailedRun)
 async def propose(request: FailedRun, context: Context) -> Outcome | None:
     project = await context.project_or_defaults()
-    document = await actions.run(project.repo, request.run)
-    run, config = header(document), project.config
+    if request.is_build:
+        build = await find_build(project, request.run)
+        if build is None or not build.explanation.roots:
+            return None
+        run, read = build.explanation.run, partial(with_results, project, build)
+    else:
+        document = await actions.run(project.repo, request.run)
+        run, read = header(document), partial(investigate, project, document, max_logs=_EVERY_LOG)
+    config = project.config
     branch = await _branch_tested(project, run)
     if branch is None or run.status != "completed" or not config.skips.enabled:
         return None
@@ -70,10 +88,10 @@ async def propose(request: FailedRun, context: Context) -> Outcome | None:
     tracking = await views.tracking(project.repo, project.main, config.tickets.label)
     if not (tracking.ledger or tracking.issues):
         return None
-    found = await investigate(project, document, max_logs=_EVERY_LOG)
+    found = await read()
     again = []
     if (found.log_pending or found.more_pending) and request.tries < len(LOG_WAITS):
-        later = FailedRun(request.run, request.tries + 1)
+        later = replace(request, tries=request.tries + 1)
         again = [propose.task(context.origin, later, LOG_WAITS[request.tries])]
     if again and found.log_pending:  # that log may show many more failures
         return Outcome(again)
@@ -86,6 +104,8 @@ async def propose(request: FailedRun, context: Context) -> Outcome | None:
     elif tracked and total <= config.skips.max_failures:
         run = found.explanation.run
         proposals, held = await _plan(project, run, branch, tracked, tracking.issues)
+    if found.is_withheld:
+        held = [replace(each, error="", error_key=None) for each in held]
     plan = Plan(branch, run.head_sha or "", run.name or "", run.url or "", proposals, held)
     return Outcome([open_pulls.task(context.origin, plan), *again] if proposals or held else again)
 

@@ -6,9 +6,13 @@ from urllib.parse import urlsplit
 from bot.core.base.errors import RefusedError
 from bot.core.base.pulls import Pull, PullState
 from bot.core.base.text import utf8_chunks
+from bot.core.builds.sources.registry import host_of
+from bot.core.config.read import read_config
 from bot.core.runs.choosing import is_for_pull, is_of_other_ref, newest, pulls_of
 from bot.core.runs.links import Link
 from bot.core.runs.model import Job
+from bot.edges import shipped
+from bot.edges.ci import CiClient, load_hosts
 from bot.edges.github import actions, pulls, views
 from bot.edges.github.actions import Document
 from bot.edges.github.errors import GitHubError
@@ -16,8 +20,11 @@ from bot.edges.github.repo import Repo
 from bot.edges.outside import Edges
 from bot.features.summary.gather import Gathering, verdicts_of_runs
 from bot.features.summary.model import Explained
-from bot.features.summary.summarize import Subject
+from bot.features.summary.summarize import Subject, summarize
+from bot.work.builds.fetch import with_evidence
+from bot.work.builds.findings import by_job, findings_of
 from bot.work.context import Context, Origin
+from bot.work.findings.gather.results import with_digests
 from bot.work.findings.gather.runs import header, runs_of
 from bot.work.findings.gather.workflows import workflow_files
 
@@ -52,6 +59,20 @@ async def fetch(link: Link, edges: Edges, *, to_save: bool) -> Explained:
         workflows={path: text for each in workflows for path, text in each.items()},
         log_texts={job: await _log_text(project.repo, job) for job in jobs},
     )
+
+
+async def fetch_build(url: str, edges: Edges) -> Explained:
+    """A person typed this link, so any of its server's pipelines may be read."""
+    host = host_of(url, load_hosts(edges.settings.ci_file))
+    client = host and CiClient(edges.github, host, ["*"])
+    if not (client and (link := client.link(url))):
+        raise RefusedError("not a build of buildkite.com, or of a server that FIRSTFAIL_CI lists")
+    config = read_config(None, shipped.defaults())
+    fetched = await with_evidence(client, await client.source.read(link, client, None), config)
+    found = findings_of(fetched.build)
+    found = await with_digests(found, by_job(found.explanation.run, fetched.digests))
+    summary = summarize(Subject(fetched.build.run.head_sha, on_pull=False), [found])
+    return Explained([found], summary, config, build=fetched.build)
 
 
 async def _log_text(repo: Repo, job: Job) -> str:

@@ -6,6 +6,7 @@ from functools import cache, partial
 from itertools import islice
 
 from bot.core.ledger.model import Tracking
+from bot.core.logs.model import LogFacts
 from bot.core.logs.noise import is_ruler
 from bot.core.reports.model import FAILING, Status
 from bot.core.runs.verdicts import Cause, Verdict
@@ -45,18 +46,20 @@ class _Describer:
         for each in group:
             if each.test:
                 by_test[each.test.id].append(each)
-        error = _error_lines(first)
+        quotable = [each for each in group if not each.run.found.is_withheld]
+        error = _error_lines(quotable[0]) if quotable else ()
+        log = quotable[0].log if quotable else LogFacts()
         roots = tuple({id(each.root): each.root for each in group}.values())
-        commands = (each.test.command for each in group if each.test)
+        commands = (each.test.command for each in quotable if each.test)
         return Failure(
             run=first.run.found.explanation.run,
             roots=roots,
             error=error,
-            excerpt=() if error else first.log.excerpt,
+            excerpt=() if error else log.excerpt,
             tests=tuple(map(self._note, list(by_test.values())[:MAX_TESTS])),
             test_count=len(by_test),
             may_have_more=bool(by_test) and any(e.root.job in self._capped for e in group),
-            command=next(filter(None, commands), first.log.script),
+            command=next(filter(None, commands), log.script),
             base=combined([newest_comparison(each, self._baselines[each.run]) for each in group]),
             said=_shared_messages(roots),
             repeated=all(e.root.job.name in e.run.found.explanation.failed_before for e in group),

@@ -7,5 +7,5 @@ FEATURE = Feature(
     routes=routes.router.routes,
     handlers=[tasks.refresh, tasks.locate],
     commands=[why.why],
-    on_failed_run=tasks.on_failed_run,
+    listeners=[tasks.on_failed_run, tasks.on_build],
 )

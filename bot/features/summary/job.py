@@ -56,7 +56,7 @@ def _blocks(verdict: Verdict, log: LogFacts, summary: Summary, config: Config) -
         yield md.details(count(len(rest), "more failure"), "\n".join(lines))
     if log.excerpt and not any(failure.excerpt for failure in shown):
         yield md.details("Lines from the log", md.fence(line.text[:240] for line in log.excerpt))
-    yield "Its `continue-on-error` keeps this from failing the run." if verdict.allowed else ""
+    yield "It is allowed to fail, so this doesn't fail the run." if verdict.allowed else ""
     yield from asides(summary, _FULL)
     yield followers_block(summary.cascades, _FULL)
     yield gaps_block(summary.gaps, _FULL)

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from bot.core.accuracy.model import Mismatch
 from bot.core.base.pulls import Check
 from bot.core.base.tickets import Ticket
+from bot.core.builds.model import Build
 from bot.core.config.model import Config
 from bot.core.logs.model import FailingTest, LogLine
 from bot.core.runs.model import Job, Run
@@ -161,3 +162,4 @@ class Explained:
     config: Config
     workflows: Mapping[str, str] = field(default_factory=dict)
     log_texts: Mapping[Job, str] = field(default_factory=dict)
+    build: Build | None = None

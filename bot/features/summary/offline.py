@@ -4,10 +4,12 @@ from dataclasses import replace
 from typing import IO, Any
 
 from bot.core.base.text import read_text
+from bot.core.builds.saved import read_build
 from bot.core.runs.causes.explain import explain
 from bot.core.runs.read.detect import read_run
 from bot.features.summary.answer import as_json
 from bot.features.summary.summarize import Subject, summarize
+from bot.work.builds.findings import findings_of
 from bot.work.findings.model import Findings
 
 MAX_RUN_BYTES = 512 << 20
@@ -19,7 +21,10 @@ def answer(source: bytes | IO[bytes]) -> dict[str, Any]:
 
 
 def findings_in(source: bytes | IO[bytes]) -> Findings:
-    found = Findings(explain(read_run(read_text(source, MAX_RUN_BYTES))))
+    text = read_text(source, MAX_RUN_BYTES)
+    if build := read_build(text):
+        return findings_of(build)
+    found = Findings(explain(read_run(text)))
     texts = {root.job: root.job.log for root in found.explanation.roots if root.job.log}
     if not texts:
         return found

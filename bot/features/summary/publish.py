@@ -1,7 +1,7 @@
 """Write a summary as a pull request's comment, or as a commit's check run."""
 
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from bot.core.runs.choosing import is_green
@@ -16,6 +16,8 @@ from bot.features.summary.memory import recall
 from bot.features.summary.model import Summary
 from bot.features.summary.pull_runs import runs_for, summary_text, with_own_comments
 from bot.features.summary.summarize import Subject
+from bot.work.builds.stored import builds_of
+from bot.work.findings.model import Findings
 from bot.work.findings.survey import BranchCommit, Survey, count_open
 
 log = logging.getLogger(__name__)
@@ -45,7 +47,8 @@ async def to_comment(seen: Survey, thread: views.Thread, commit: BranchCommit) -
     text, mine = summary_text(thread), thread.own_comments
     runs, memory = await runs_for(seen, pull, text, commit.queue_sha)
     wanted = commit.forced or text is not None
-    if not wanted and all(map(is_green, runs)):
+    builds = await builds_of(project, seen.sha, None)
+    if not wanted and _all_green(runs, builds):
         return Written()
     gaps = [_SHARED_BRANCH] if count_open(seen.threads) > 1 else []
     subject = Subject(seen.sha, seen.other_checks, gaps, memory)
@@ -56,12 +59,14 @@ async def to_comment(seen: Survey, thread: views.Thread, commit: BranchCommit) -
         known, mine = mine, None  # a second write lists the comments again
         return await comments.put(project.repo, pull.number, body, known)
 
-    gathering = Gathering(project, subject, verdicts, pull)
+    gathering = Gathering(project, subject, [*verdicts, *builds], pull)
     is_news = not memory.unresolved or seen.sha[:7] not in (text or "")
     return await _in_stages(seen, gathering, write, wanted=wanted, is_news=is_news)
 
 
-async def to_check_run(seen: Survey, branch: str, runs: Sequence[Run]) -> Written:
+async def to_check_run(
+    seen: Survey, branch: str, runs: Sequence[Run], builds: Sequence[Findings]
+) -> Written:
     project = seen.project
     name = "firstfail" if branch in (project.main, "") else f"firstfail ({branch})"
 
@@ -71,13 +76,13 @@ async def to_check_run(seen: Survey, branch: str, runs: Sequence[Run]) -> Writte
 
     try:
         existing = await checks.find(project.repo, seen.sha, name)
-        if existing is None and all(map(is_green, runs)):
+        if existing is None and _all_green(runs, builds):
             return Written()
         memory = recall(existing.summary if existing else None)
         subject = Subject(seen.sha, seen.other_checks, memory=memory, on_pull=False)
         documents = [seen.documents[run] for run in runs]
         verdicts = await verdicts_of_runs(project, subject, documents, None, every_job=False)
-        gathering = Gathering(project, subject, verdicts, None)
+        gathering = Gathering(project, subject, [*verdicts, *builds], None)
         return await _in_stages(seen, gathering, write, wanted=bool(existing), is_news=False)
     except GitHubError as error:
         if error.status != 403 or "check-runs" not in str(error) or project.edges.github.is_app:
@@ -85,6 +90,10 @@ async def to_check_run(seen: Survey, branch: str, runs: Sequence[Run]) -> Writte
         reason = "this token may not write check runs: only an App's or a workflow's may"
         log.warning("no check run", extra={"reason": reason})
         return Written()
+
+
+def _all_green(runs: Iterable[Run], builds: Sequence[Findings]) -> bool:
+    return all(map(is_green, [*runs, *(found.explanation.run for found in builds)]))
 
 
 async def _in_stages(

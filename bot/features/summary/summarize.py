@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from bot.core.base.pulls import Check
+from bot.core.builds.sources.registry import page_of
 from bot.core.ledger.model import Tracking
+from bot.core.runs.choosing import is_green
 from bot.core.runs.verdicts import Cause, Explanation
 from bot.features.summary.cascades import cascades_of
 from bot.features.summary.failures import failures_in
@@ -14,6 +16,7 @@ from bot.work.findings.failing import RunTests
 from bot.work.findings.model import Findings
 
 _DELIBERATE = (Cause.SUPERSEDED, Cause.CANCELLED_BY_ACTOR)
+_WITHHELD = "The log of a private CI isn't quoted in a public repository."
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +43,7 @@ def summarize(
     # A reporter's check repeats what a root says, and is worth a line only where there is none.
     reporters = [Check(job.name, job.url) for e in explanations for job in e.red_reporters]
     gaps = [*subject.gaps, *(gap for found in findings for gap in found.gaps)]
+    gaps += [_WITHHELD for found in findings if found.is_withheld and found.logs and failures]
     unexplained = map(_is_unexplained, explanations, (stopped for _, stopped in followers))
     return Summary(
         sha=subject.sha,
@@ -55,13 +59,24 @@ def summarize(
         retried_tests=tuple({t: t for run in runs for ids in run.retried.values() for t in ids}),
         rerunning=rerunning,
         passed_on_rerun=tuple(job for e in explanations for job in e.passed_on_rerun),
-        other_checks=(*subject.other_checks, *([] if failures else reporters)),
+        other_checks=(
+            *_unread(subject.other_checks, explanations),
+            *([] if failures else reporters),
+        ),
         gaps=tuple(dict.fromkeys(gaps)),
         memory=subject.memory.after(explanations),
         live=any(map(_is_live, explanations)),
         newsworthy=bool(failures or run_errors or rerunning) or any(unexplained),
         on_pull=subject.on_pull,
     )
+
+
+def _unread(checks: Sequence[Check], explanations: Sequence[Explanation]) -> list[Check]:
+    """Leave out the checks that link to a build whose trouble is explained here."""
+    red = [e.run for e in explanations if e.run.source and (e.roots or not is_green(e.run))]
+    urls = [*(run.url for run in red), *(job.url for run in red for job in run.jobs)]
+    pages = set(map(page_of, filter(None, urls)))
+    return [check for check in checks if not check.url or page_of(check.url) not in pages]
 
 
 def _is_live(explanation: Explanation) -> bool:

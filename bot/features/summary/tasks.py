@@ -10,8 +10,9 @@ from bot.edges.github import pulls, views
 from bot.edges.github.errors import GitHubError
 from bot.edges.github.repo import Repo
 from bot.features.summary.publish import Written, to_check_run, to_comment
+from bot.work.builds.stored import builds_of
 from bot.work.context import Context, handler
-from bot.work.feature import FailedRunEvent
+from bot.work.events import BUILD_STORED, RUN_FAILED, BuildEvent, FailedRunEvent
 from bot.work.findings.gather.logs import LOG_WAITS
 from bot.work.findings.gather.runs import runs_of
 from bot.work.findings.survey import BranchCommit, Survey, fork_of, listed_runs, survey
@@ -35,13 +36,24 @@ async def refresh(commit: BranchCommit, context: Context) -> Outcome:
     return Outcome(tasks, commented=any(each.changed for each in written))
 
 
+@RUN_FAILED.listener
 async def on_failed_run(event: FailedRunEvent, context: Context) -> Outcome:
     return Outcome([refresh.task(context.origin, event.commit)])
+
+
+@BUILD_STORED.listener
+async def on_build(event: BuildEvent, context: Context) -> Outcome:
+    if event.branch is None:
+        return Outcome([locate.task(context.origin, BareCommit(event.sha, has_build=True))])
+    commit = BranchCommit(event.sha, event.branch, context.origin.repo)
+    return Outcome([refresh.task(context.origin, commit)])
 
 
 @dataclass(frozen=True, slots=True)
 class BareCommit:
     sha: str
+    has_build: bool = False
+    """Another CI's build of it is stored, which is worth a comment even with no run of Actions."""
 
     @property
     def lane(self) -> str:
@@ -51,11 +63,16 @@ class BareCommit:
 @handler("summary.locate", BareCommit)
 async def locate(commit: BareCommit, context: Context) -> Outcome:
     """Other CI names a commit but not its branch. The commit's own runs do."""
-    runs = await runs_of(context.reader, commit.sha)
+    runs = {} if commit.has_build else await runs_of(context.reader, commit.sha)
     branches = sorted({run.head_branch or "" for run in runs})
-    return Outcome(
-        [refresh.task(context.origin, BranchCommit(commit.sha, name)) for name in branches]
-    )
+    found = [BranchCommit(commit.sha, name) for name in branches]
+    if commit.has_build:
+        found = [
+            BranchCommit(commit.sha, pull.head_branch, pull.head_repository)
+            for pull in await pulls.open_at(context.reader, commit.sha)
+            if pull.head_repository
+        ]
+    return Outcome([refresh.task(context.origin, each) for each in found])
 
 
 def _forks(commit: BranchCommit, runs: Collection[Run], repo: str) -> set[str]:
@@ -77,8 +94,10 @@ async def _write(context: Context, seen: Survey, commit: BranchCommit) -> list[W
         if in_lane and (has_runs or is_asked_for):
             written.append(await _comment(context, seen, thread, commit))
     alone = [run for run in seen.documents if not shown_on[run] and not is_for_pull(run)]
-    if alone and config.check_run and not commit.fork:
-        written.append(await to_check_run(seen, commit.branch, alone))
+    if config.check_run and not commit.fork:
+        builds = await builds_of(seen.project, seen.sha, commit.branch) if on_trunk else []
+        if alone or builds:
+            written.append(await to_check_run(seen, commit.branch, alone, builds))
     return written
 
 

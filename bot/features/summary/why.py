@@ -16,6 +16,7 @@ from bot.features.summary.gather import Gathering, verdicts_of_runs
 from bot.features.summary.pull_runs import runs_for, summary_text, with_own_comments
 from bot.features.summary.summarize import Subject
 from bot.features.summary.tasks import refresh
+from bot.work.builds.stored import builds_of
 from bot.work.commands.frame import Invocation, Reply, Who, command
 from bot.work.commands.latest import head_of
 from bot.work.context import Context
@@ -30,10 +31,12 @@ async def why(call: Invocation) -> Reply:
     threads = (thread for thread in seen.threads if thread.pull.number == pull.number)
     thread = await with_own_comments(project, next(threads, views.Thread(pull, None)))
     runs, memory = await runs_for(seen, pull, summary_text(thread))
-    if not runs and (call.words or not seen.other_checks):
+    builds = await builds_of(project, seen.sha, None)
+    if not (runs or builds) and (call.words or not seen.other_checks):
         return Reply(f"No workflow has run on the newest commit, {md.code(seen.sha[:7])}.")
     subject = Subject(seen.sha, seen.other_checks, memory=memory)
     verdicts = await verdicts_of_runs(project, subject, [*runs.values()], pull, bool(call.words))
+    verdicts += builds
     if call.words:
         return Reply(await _in_full(call, *_job_named(call.text, verdicts)))
     await (gathering := Gathering(project, subject, verdicts, pull)).finish()
@@ -51,9 +54,11 @@ async def _in_full(call: Invocation, found: Findings, verdict: Verdict) -> str:
     whole = found.explanation
     others = (each for each in whole.verdicts if not each.cause.is_root)
     verdicts = (replace(verdict, allowed=False), *others)
-    alone = Findings(Explanation(whole.run, verdicts, failed_before=whole.failed_before))
+    explanation = Explanation(whole.run, verdicts, failed_before=whole.failed_before)
+    alone = replace(found, explanation=explanation, gaps=())
     await (gathering := Gathering(call.project, Subject(), [alone], call.pull)).finish()
-    log = gathering.findings[0].logs.get(verdict.job, LogFacts())
+    logs = {} if found.is_withheld else gathering.findings[0].logs
+    log = logs.get(verdict.job, LogFacts())
     # The reports of the other roots are here too, and they now look as if they had no job.
     summary = replace(await gathering.summary(), loose_tests=())
     return job.root_in_full(verdict, log, summary, call.project.config)

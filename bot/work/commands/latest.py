@@ -2,9 +2,10 @@
 
 from bot.core.base.pulls import Check, Pull
 from bot.core.runs.choosing import pulls_of
+from bot.work.builds.stored import builds_of
 from bot.work.commands.frame import Invocation
 from bot.work.context import Context
-from bot.work.findings.gather.investigate import investigate
+from bot.work.findings.gather.investigate import Investigation, investigate
 from bot.work.findings.model import Findings
 from bot.work.findings.survey import BranchCommit, survey
 
@@ -25,4 +26,6 @@ async def latest(
         for run, document in seen.documents.items()
         if pulls_of(run, [pull], on_trunk=on_trunk)
     ]
+    for build in await builds_of(project, pull.head_sha, None):
+        findings.append(await Investigation(project, build, pull).finish())
     return findings, list(seen.other_checks)

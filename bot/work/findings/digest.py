@@ -1,4 +1,4 @@
-"""A test report in the compact form in which it is cached.
+"""A test report in the compact form in which it is cached, and stored with a build.
 
 A digest doesn't depend on which tests failed elsewhere, so a report is downloaded only once.
 """
@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from bot.core.base.secrets import redact
 from bot.core.ledger.model import fnmatch_pattern
 from bot.core.reports.messages import shortened
-from bot.core.reports.model import FAILING, Result, Status
+from bot.core.reports.model import FAILING, Report, Result, Status
 from bot.core.reports.names import short_name
 from bot.core.reports.read.detect import read_reports
 
@@ -39,7 +39,10 @@ class Digest:
 
 def digest_file(path: Path, name: str) -> Digest:
     with path.open("rb") as file:
-        reports = read_reports(file, name)
+        return digest_of(read_reports(file, name))
+
+
+def digest_of(reports: Sequence[Report]) -> Digest:
     tests = [test for report in reports for test in report.tests]
     notes = [note for report in reports for note in report.notes]
     failed = [test for test in tests if test.status in FAILING]

@@ -40,15 +40,21 @@ class Findings:
     logs: Mapping[Job, LogFacts] = field(default_factory=dict)
     results: tuple[Results, ...] = ()
     base_runs: tuple[BaseRun, ...] = ()
-    """Newest first. All but the last are still running, or were cancelled."""
+    """Newest first. One that is still running, or was cancelled, has only some results."""
     gaps: tuple[str, ...] = ()
     """What couldn't be read, and why."""
     log_pending: bool = False
     """A log that GitHub didn't give us may be there soon."""
     more_pending: bool = False
     """So may a test report, or the base branch's results."""
+    is_private: bool = False
+    """Its logs are those of a private CI, which the operator hasn't allowed us to quote."""
+    is_withheld: bool = False
+    """And the repository is public: write only the names of its tests, and figures."""
 
     @property
     def base(self) -> "Findings | None":
-        """The base branch's most complete run."""
-        return self.base_runs[-1].found if self.base_runs else None
+        """The base branch's newest run with a result, or else its most complete one."""
+        runs = [base.found for base in self.base_runs]
+        ended = (each for each in runs if each.explanation.run.conclusion in ("success", "failure"))
+        return next(ended, runs[-1] if runs else None)

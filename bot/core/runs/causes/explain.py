@@ -47,6 +47,7 @@ def explain(run: Run) -> Explanation:
         ),
         failed_before=frozenset(root.job.name for root in old_roots),
         red_reporters=tuple(job for job in reporters if job.conclusion == "failure"),
+        earlier=tuple(verdict for verdict in earlier if id(verdict.job) in replaced),
     )
 
 

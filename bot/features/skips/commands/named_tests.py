@@ -43,6 +43,7 @@ class _Failed:
     job: str
     run_url: str
     branch: str
+    is_withheld: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +61,7 @@ class Failures:
         runs += [(found.base, pull.base) for found in findings if found.base]
         return cls(
             [
-                _Failed(test, job.name, found.explanation.run.url or "", branch)
+                _Failed(test, job.name, found.explanation.run.url or "", branch, found.is_withheld)
                 for found, branch in runs
                 for job, tests in RunTests(found).failing.items()
                 for test in tests
@@ -99,7 +100,7 @@ class Failures:
             figures = describe(how) if how else None
             runner = first.test.runner
             seen = Sighting(skip.test, branch, first.run_url, jobs[:5], figures, runner, how)
-            found.append((seen, first.test))
+            found.append((seen, FailingTest(first.test.id) if first.is_withheld else first.test))
         return found
 
     def cautions(self, located: Located, skip: Skip) -> list[str]:

@@ -16,9 +16,9 @@ _UNFOLDED_GAPS = 2
 
 def asides(summary: Summary, detail: Detail) -> Iterator[str]:
     if unread := summary.unread_tests:
-        jobs = listing([md.code(job.name) for job in unread], _INLINE)
+        cut = listing([md.code(job.name) for job in unread], _INLINE)
         more = count(sum(unread.values()), "more failing test")
-        yield f"Only the first failures of {jobs} were read, which leaves out {more}."
+        yield f"Only the first failures of {cut} were read, which leaves out {more}."
     for run, error in summary.run_errors[: detail.items]:
         yield f"{md.link(md.code(run.name or 'The workflow'), run.url)} couldn't start:"
         yield md.fence(error.splitlines()[:5])
@@ -28,9 +28,10 @@ def asides(summary: Summary, detail: Detail) -> Iterator[str]:
         tests = listing([*names, f"{others:,} more"] if others else names)
         yield f"{tests} failed in a report that names no job."
     yield from _second_tries(summary)
-    if summary.allowed:
-        jobs = listing([job_link(verdict) for verdict in summary.allowed], _INLINE)
-        yield f"{jobs} failed under `continue-on-error`, which doesn't fail the run."
+    of_builds = {job for run in summary.runs if run.source for job in run.jobs}
+    for how, is_build in (("under `continue-on-error`", False), ("as a soft failure", True)):
+        if jobs := [job_link(v) for v in summary.allowed if (v.job in of_builds) is is_build]:
+            yield f"{listing(jobs, _INLINE)} failed {how}, which doesn't fail the run."
     if summary.other_checks:
         yield "Failed outside GitHub Actions:"
         yield "\n".join(_other_checks(summary, detail))

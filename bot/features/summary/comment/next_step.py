@@ -59,14 +59,14 @@ def _for_failure(summary: Summary, config: Config) -> str:
         fix = f"Update this branch once {branch} is fixed"
         skip = _skip(summary, failure, config)
         return f"{fix}, or propose a skip there with {skip}" if skip else f"{fix}."
-    log = md.link("the step's log", failure.roots[0].url)
+    log = md.link(f"the {'job' if failure.run.source else 'step'}'s log", failure.roots[0].url)
     if failure.cause is Cause.TIMEOUT:
         return f"See where {log} ends, and fix the hang or raise the time limit."
     return reproduce(failure) or f"Read {log}."
 
 
 def _without_failure(summary: Summary, config: Config) -> str:
-    causes = {group.verdicts[0].cause for group in summary.stopped}
+    causes = {group.verdicts[0].cause for group in summary.stopped if not group.run.source}
     if summary.on_pull and not summary.live and causes & {Cause.FAIL_FAST, Cause.UNKNOWN}:
         return f"Comment {_command('rerun failed', config)} to run them."
     return ""
@@ -74,7 +74,9 @@ def _without_failure(summary: Summary, config: Config) -> str:
 
 def _rerun(summary: Summary, failure: Failure, config: Config) -> str:
     """The command takes only the runs of the pull request's own branch."""
-    own_branches = {run.head_branch for run in summary.runs if is_for_pull(run)}
+    if failure.run.source:
+        return f"Run the job again from {md.link('the page of its build', failure.run.url)}."
+    own_branches = {run.head_branch for run in summary.runs if is_for_pull(run)} - {None}
     if queued_pull(failure.run) and summary.on_pull:
         return "Add the pull request to the merge queue again."
     if summary.on_pull and (not own_branches or failure.run.head_branch in own_branches):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, Generic, TypeVar
 
 from bot.core.base.errors import RefusedError, UnavailableError
+from bot.edges.ci import MissingError
 from bot.edges.github.errors import GitHubError, RateLimitedError, UninstalledError
 from bot.edges.processes import run_limited
 from bot.edges.store.cache import Cache, Cached
@@ -26,6 +27,8 @@ class Reading(Generic[T]):
     """The end of a sentence that starts with the file's name."""
     may_come: bool = False
     """The problem may pass."""
+    is_missing: bool = False
+    """Another CI service has no such file."""
 
 
 async def read_once(
@@ -47,7 +50,9 @@ async def read_once(
         except (GitHubError, UninstalledError):
             raise
         except RefusedError as error:
-            return Reading(problem=f"couldn't be read: {error}")
+            return Reading(
+                None, f"couldn't be read: {error}", False, isinstance(error, MissingError)
+            )
 
     try:
         return await cache.get_or_make(kind, key, make)

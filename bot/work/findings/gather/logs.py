@@ -33,6 +33,8 @@ async def with_logs(
 
     `downloads` limits how many are fetched now. The cached ones are always added.
     """
+    if found.explanation.run.source:  # a build is stored with what its logs say
+        return found
     jobs = [root.job for root in found.explanation.roots if root.job.steps and not root.allowed]
     if jobs and project.edges.github.anonymous:
         return replace(found, gaps=(*found.gaps, _ANONYMOUS))

@@ -8,11 +8,13 @@ from bot.core.accuracy.judge import mismatch
 from bot.core.logs.model import LogFacts
 from bot.core.reports.model import FAILING
 from bot.core.reports.names import short_name
-from bot.core.runs.model import Artifact, Job
+from bot.core.runs.causes.explain import explain
+from bot.core.runs.model import Artifact, Job, Run
 from bot.core.runs.verdicts import Cause
 from bot.edges.github import actions
 from bot.edges.processes import run_limited
 from bot.edges.store.cache import Cached
+from bot.work.builds.stored import stored_digests
 from bot.work.context import Project
 from bot.work.findings.artifacts import result_artifacts, tie_to_jobs
 from bot.work.findings.digest import Digest, digest_file, look_up
@@ -36,10 +38,12 @@ class _Source:
 
     job: Job | None
     artifact: Artifact | None = None
+    number: int = 0
+    """Tells apart the reports of one job of a build."""
 
     @property
     def name(self) -> str:
-        return self.artifact.name if self.artifact else self.job.name if self.job else ""
+        return self.artifact.name if self.artifact else self.job.name if self.job else "a report"
 
 
 async def with_results(project: Project, found: Findings, *, siblings: bool = True) -> Findings:
@@ -47,6 +51,8 @@ async def with_results(project: Project, found: Findings, *, siblings: bool = Tr
     failed = {root.job for root in found.explanation.roots if root.cause is Cause.FAILED}
     if not failed or project.edges.github.anonymous:
         return found
+    if found.explanation.run.source:
+        return await with_digests(found, await stored_digests(project, found.explanation.run))
     passed = _passed_siblings(found) if siblings else []
     artifacts = await _artifacts(project, found, passed)
     own = [source for source in artifacts if source.job in failed]
@@ -57,7 +63,17 @@ async def with_results(project: Project, found: Findings, *, siblings: bool = Tr
     if not artifacts and passed and await run_limited(_has_mismatch, list(found.logs.values())):
         sources = [_Source(job) for job in passed]
 
-    readings = await _read(project, sources)
+    return await _with_readings(found, await _read(project, sources), gaps)
+
+
+async def with_digests(found: Findings, digests: Sequence[tuple[Job | None, Digest]]) -> Findings:
+    """Add the reports of another CI service's build, which were read along with it."""
+    return await _with_readings(found, _as_readings(digests), ())
+
+
+async def _with_readings(
+    found: Findings, readings: Mapping[_Source, Reading[Digest]], gaps: Sequence[str]
+) -> Findings:
     # A report may name failures that the log doesn't, and those are looked for everywhere too.
     reported = (test for each in readings.values() if each.value for test in each.value.notable)
     wanted = [test.id for test in reported if test.status in FAILING]
@@ -71,15 +87,21 @@ async def with_results(project: Project, found: Findings, *, siblings: bool = Tr
 
 
 async def results_in(
-    project: Project, found: Findings, jobs: Sequence[Job], wanted: Collection[str]
+    project: Project, run: Run, jobs: Sequence[Job], wanted: Collection[str]
 ) -> list[Results]:
     """Look for certain tests, by short name or glob: in the artifacts, else in these jobs' logs."""
+    if run.source:
+        return await _results(_as_readings(await stored_digests(project, run)), wanted)
     jobs = jobs[: 2 * MAX_SIBLING_LOGS]
-    artifacts = await _artifacts(project, found, jobs)
+    artifacts = await _artifacts(project, Findings(explain(run)), jobs)
     sources = sorted(artifacts, key=lambda source: source.job not in jobs)[:MAX_ARTIFACTS]
     reported = {source.job for source in sources}
     sources += [_Source(job) for job in jobs if job not in reported]
     return await _results(await _read(project, sources), wanted)
+
+
+def _as_readings(digests: Sequence[tuple[Job | None, Digest]]) -> dict[_Source, Reading[Digest]]:
+    return {_Source(job, number=at): Reading(digest) for at, (job, digest) in enumerate(digests)}
 
 
 async def _artifacts(project: Project, found: Findings, others: Sequence[Job]) -> list[_Source]:

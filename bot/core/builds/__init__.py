@@ -1,0 +1,1 @@
+"""Builds: runs of a CI service other than GitHub Actions."""

@@ -1,0 +1,1 @@
+"""One module for each CI service that is read directly. `registry.py` lists them."""

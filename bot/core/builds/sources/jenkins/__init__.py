@@ -1,0 +1,1 @@
+"""Jenkins. Start at `source.py`."""

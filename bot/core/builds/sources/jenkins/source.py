@@ -1,0 +1,213 @@
+"""Read a Jenkins build: a pipeline by its stages, and any other by its cells or children."""
+
+import html
+import re
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import IO, Any
+from urllib.parse import quote, unquote
+
+import msgspec
+
+from bot.core.base.errors import RefusedError
+from bot.core.builds.hosts import Host
+from bot.core.builds.model import Build, BuildJob, BuildLink, ReportFile
+from bot.core.builds.source import Api, Source
+from bot.core.builds.sources.jenkins import links, replies, stages, tests
+from bot.core.builds.sources.jenkins.replies import BuildReply, Graph, Reason, ViewLog, ViewNode
+from bot.core.builds.sources.jenkins.stages import Stage, jobs_of, whole_build
+from bot.core.reports.model import Report
+from bot.core.runs.model import Run
+
+_MAX_DEPTH, _MAX_CHILDREN = 3, 60
+_TESTS = "testReport/api/json"
+_PULL = re.compile(r"PR-\d+(?:-head|-merge)?")
+_Path = tuple[str, ...]
+
+
+class Jenkins(Source):
+    name = "jenkins"
+    title = "Jenkins"
+
+    def guess_root(self, url: str) -> str | None:
+        return links.root_of(url)
+
+    def link(self, url: str, host: Host) -> BuildLink | None:
+        return links.link_of(url, host.url or "")
+
+    def authorization(self, host: Host, token: str) -> str:
+        return "Basic " + b64encode(f"{host.user or ''}:{token}".encode()).decode()
+
+    async def read(self, link: BuildLink, api: Api, sha: str | None) -> Build:
+        reply = await self._reply(link, api)
+        build = _header(reply, link, sha)
+        return _with(build, await self._jobs(reply, link, api, (), build.run.name or ""))
+
+    def from_reply(self, reply: Any) -> Build | None:
+        """A build's `api/json`, `stages/tree` or `wfapi/describe`."""
+        if not isinstance(reply, dict):
+            return None
+        bare = Build(Run(source=self.name, status="completed"))
+        if isinstance(reply.get("data"), dict) and "stages" in reply["data"]:
+            found = list(stages.graph_stages(self.convert(reply, Graph).data.stages, None))
+            return _with(bare, jobs_of(found, ()))
+        if {"stages", "status", "startTimeMillis"} <= reply.keys():
+            found = stages.view_stages(self.convert(reply, ViewNode).stages, None, ())
+            return _with(bare, jobs_of(found, ()))
+        if not {"_class", "result"} <= reply.keys():
+            return None
+        own = self.convert(reply, BuildReply)
+        link = links.link_of(own.url or "", links.root_of(own.url or "") or "")
+        build = _header(own, link or BuildLink("", "build", ""), None)
+        found = _saved_children(own, ()) or [whole_build(own, (build.run.name or "",), own.url)]
+        return _with(build, jobs_of(found, _reasons(own)))
+
+    async def reports(self, build: Build, api: Api, globs: Sequence[str]) -> list[ReportFile]:
+        """One for each build that has a job: a child or a cell publishes its own."""
+        pages: dict[str, str | None] = {}
+        for job in build.jobs:
+            if not job.verdict.job.never_ran and (link := api.link(job.key)):
+                is_whole = job.log_url == f"{job.key}consoleText"
+                pages[link.url] = job.key if is_whole else pages.get(link.url)
+        query = f"{_TESTS}?tree={quote(replies.TESTS_TREE, safe=',')}"
+        return [ReportFile(url + query, "of Jenkins", job) for url, job in pages.items()]
+
+    def read_report(
+        self, stream: IO[bytes], file: ReportFile, build: Build
+    ) -> Mapping[str | None, Sequence[Report]]:
+        try:
+            report = msgspec.json.decode(stream.read(), type=replies.TestReport)
+        except msgspec.DecodeError as error:
+            raise RefusedError(f"it isn't the JUnit plugin's JSON: {error}") from None
+        page = file.url.partition(_TESTS)[0]
+        own = (job.key for job in build.jobs if job.key.startswith(page) and job.key != page)
+        return tests.by_job(report, {key.rpartition("/")[2]: key for key in own}, file.job)
+
+    async def _reply(self, link: BuildLink, api: Api) -> BuildReply:
+        url = f"{link.api_url}api/json?tree={quote(replies.BUILD_TREE, safe=',')}"
+        return await self.get(api, url, BuildReply)
+
+    async def _jobs(
+        self, reply: BuildReply, link: BuildLink, api: Api, path: _Path, name: str
+    ) -> list[BuildJob]:
+        """The build is a job itself unless a part of it explains how it ended."""
+        jobs = jobs_of(_cells(reply, path), _reasons(reply))
+        jobs += await self._children(reply, link, api, path)
+        if "WorkflowRun" in reply.kind:
+            jobs += await self._stages(reply, link, api, path)
+        whole = whole_build(reply, path or (name,), link.url)
+        is_explained = any(job.verdict.job.conclusion in ("failure", "cancelled") for job in jobs)
+        if not jobs or (whole.conclusion and not is_explained):
+            jobs += jobs_of([whole], _reasons(reply))
+        return jobs
+
+    async def _children(
+        self, reply: BuildReply, link: BuildLink, api: Api, path: _Path
+    ) -> list[BuildJob]:
+        jobs, root = [], link.url.partition("/job/")[0]
+        for number, child in enumerate(reply.sub_builds):
+            own, url = (*path, child.job_name or "build"), f"{root}/{child.url}"
+            if len(path) < _MAX_DEPTH and number < _MAX_CHILDREN and (theirs := api.link(url)):
+                jobs += await self._jobs(await self._reply(theirs, api), theirs, api, own, "")
+            else:
+                jobs += jobs_of([whole_build(child, own, url)], ())
+        return jobs
+
+    async def _stages(
+        self, reply: BuildReply, link: BuildLink, api: Api, path: _Path
+    ) -> list[BuildJob]:
+        """Either plugin may be absent, and the newer one has had two addresses."""
+        for base in (f"{link.url}stages/", f"{link.url}pipeline-overview/"):
+            if tree := await api.find(f"{base}tree"):
+                found = stages.graph_stages(self.convert(tree, Graph).data.stages, base, path)
+                return jobs_of(list(found), _reasons(reply))
+        if not (described := await api.find(f"{link.url}wfapi/describe")):
+            return []
+        nodes = [
+            await self.get(api, f"{link.url}execution/node/{quote(n.id)}/wfapi/describe", ViewNode)
+            if n.status in ("FAILED", "UNSTABLE")
+            else n
+            for n in self.convert(described, ViewNode).stages
+        ]
+        jobs = jobs_of(stages.view_stages(nodes, link.url, path), _reasons(reply))
+        return [await self._with_log(*pair, link, api) for pair in zip(jobs, nodes, strict=True)]
+
+    async def _with_log(
+        self, job: BuildJob, stage: ViewNode, link: BuildLink, api: Api
+    ) -> BuildJob:
+        """Blue Ocean has a step's whole log. Without it, this plugin has the last 10 kB."""
+        red = (step for step in stage.stage_flow_nodes or () if step.status != "SUCCESS")
+        if not (step := next(red, None)):
+            return job
+        end = await api.find(f"{link.url}execution/node/{quote(step.id)}/wfapi/log")
+        text = html.unescape(re.sub(r"<[^<>]*>", "", self.convert(end or {}, ViewLog).text or ""))
+        verdict = replace(job.verdict, job=replace(job.verdict.job, log=text or None))
+        url = f"{links.blue_ocean_run(link)}steps/{quote(step.id)}/log/?start=0"
+        return replace(job, verdict=verdict, log_url=url)
+
+
+def _header(reply: BuildReply, link: BuildLink, sha: str | None) -> Build:
+    """A build also lists the revisions of its shared libraries, so only a match says anything."""
+    actions = [action for action in reply.actions if action]
+    heads = [action.revision for action in actions if action.revision]
+    checkouts = [each for a in actions if (each := a.last_built_revision) and each.sha == sha]
+    is_of_commit = sha and (checkouts or any(sha in (h.hash, h.pull_hash) for h in heads))
+    pipeline, _, last = link.pipeline.rpartition("/")
+    if pipeline and (heads or _PULL.fullmatch(last)):  # multibranch: a job for each branch
+        branch = None if _PULL.fullmatch(last) else unquote(last)
+    else:
+        refs = [ref.name or "" for each in checkouts for ref in each.branch]
+        pipeline = link.pipeline
+        branch = refs[0].removeprefix("refs/remotes/").partition("/")[2] if refs else None
+    is_timed = any("TimerTrigger" in cause.kind for action in actions for cause in action.causes)
+    run = Run(
+        source=Jenkins.name,
+        name=pipeline,
+        path=f"jenkins:{pipeline}",
+        url=link.url or None,
+        number=reply.number,
+        event="schedule" if is_timed else None,
+        status="in_progress" if reply.building or not reply.result else "completed",
+        head_sha=sha if is_of_commit else None,
+        created_at=stages.moment(reply.timestamp),
+        started_at=stages.moment(reply.timestamp),
+    )
+    return Build(run, branch=branch if is_of_commit else None)
+
+
+def _reasons(reply: BuildReply) -> list[Reason]:
+    interruptions = (a for a in reply.actions if a and "InterruptedBuildAction" in a.kind)
+    return [cause for action in interruptions for cause in action.causes]
+
+
+def _cells(reply: BuildReply, path: _Path) -> list[Stage]:
+    """A matrix also lists each cell that it left out, by the last build that ran it."""
+    numbers = [cell.number or 0 for cell in reply.runs]
+    return [
+        whole_build(cell, (*path, unquote(cell.url.rstrip("/").split("/")[-2])), cell.url)
+        for cell in reply.runs
+        if cell.number == (reply.number or max(numbers)) and cell.url and cell.url.count("/") > 2
+    ]
+
+
+def _saved_children(reply: BuildReply, path: _Path) -> list[Stage]:
+    found = _cells(reply, path)
+    for child in reply.sub_builds:
+        own = (*path, child.job_name or "build")
+        inner = _saved_children(child.build, own) if child.build else []
+        found += inner or [replace(whole_build(child, own, None), key="/".join(own))]
+    return found
+
+
+def _with(build: Build, jobs: Sequence[BuildJob]) -> Build:
+    """Number the stages that share a name: they would pass for attempts of one job."""
+    seen: Counter[str] = Counter()
+    named = []
+    for job in jobs:
+        own = job.verdict.job
+        seen[own.name] += 1
+        own = replace(own, name=f"{own.name} ({seen[own.name]})") if seen[own.name] > 1 else own
+        named.append(replace(job, verdict=replace(job.verdict, job=own)))
+    return replace(build, jobs=tuple(named))

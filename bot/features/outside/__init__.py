@@ -1,0 +1,1 @@
+"""Results from CI outside GitHub Actions: those that jobs submit, and builds that we read."""

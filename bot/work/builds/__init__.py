@@ -1,0 +1,1 @@
+"""Builds of other CI services: reading one from its server, and loading those that are stored."""
