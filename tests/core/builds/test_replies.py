@@ -93,6 +93,10 @@ def test_a_matrix_lists_the_cells_of_older_builds_too():
         for name, number in (("new", 7), ("retired", 3))
     ]
     assert list(causes({"_class": "MatrixBuild", "result": "FAILURE", "runs": runs})) == ["os=new"]
+    bare = [{"number": run["number"], "url": run["url"]} for run in runs]
+    assert causes({"_class": "MatrixBuild", "result": "FAILURE", "runs": bare}) == {
+        "build": ("failed", None, False)
+    }
 
 
 @pytest.mark.parametrize(

@@ -163,12 +163,14 @@ async def test_jenkins_with_the_older_plugin_or_with_children(world, ci, firstfa
         f"{path}execution/node/6/wfapi/log": {"text": "<b>KeyError</b>: &#39;a&#39; &lt;b&gt;\n"},
     }
     child = {"jobName": "old", "result": "FAILURE", "url": path.removeprefix("/ci/")}
-    parent = ci.add_jenkins("job/all", "a" * 40, _class="MultiJobBuild", subBuilds=[child])
+    gone = {"jobName": "gone", "result": "SUCCESS", "url": "job/gone/1/", "duration": "4 min"}
+    parent = ci.add_jenkins("job/all", "a" * 40, _class="MultiJobBuild", subBuilds=[child, gone])
     done = await in_thread(firstfail, "explain", parent, "--json", env=world.app.environment)
     answer = json.loads(done.stdout)
     assert [(job["name"], job["cause"], job["because"]) for job in answer["jobs"]] == [
         ("old / Test", "failed", None),
         ("old / Ship", "dependency", "old / Test"),
+        ("gone", "passed", None),
     ]
     assert answer["jobs"][0]["excerpt"][0]["text"] == "KeyError: 'a' <b>"
     assert answer["unread"] == ["Only the end of the log of old / Test is available."]

@@ -53,7 +53,8 @@ class BuildReply(Reply):
     result: str | None = None
     building: bool = False
     timestamp: int | None = None
-    duration: int | None = None
+    duration: int | str | None = None
+    """A multi-job gives its children's in words."""
     built_on: str | None = None
     actions: tuple[Action | None, ...] = ()
     sub_builds: tuple[BuildReply, ...] = ()

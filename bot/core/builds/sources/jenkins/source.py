@@ -41,7 +41,7 @@ class Jenkins(Source):
         return "Basic " + b64encode(f"{host.user or ''}:{token}".encode()).decode()
 
     async def read(self, link: BuildLink, api: Api, sha: str | None) -> Build:
-        reply = await self._reply(link, api)
+        reply = await self.get(api, _api_url(link), BuildReply)
         build = _header(reply, link, sha)
         return _with(build, await self._jobs(reply, link, api, (), build.run.name or ""))
 
@@ -61,8 +61,8 @@ class Jenkins(Source):
         own = self.convert(reply, BuildReply)
         link = links.link_of(own.url or "", links.root_of(own.url or "") or "")
         build = _header(own, link or BuildLink("", "build", ""), None)
-        found = _saved_children(own, ()) or [whole_build(own, (build.run.name or "",), own.url)]
-        return _with(build, jobs_of(found, _reasons(own)))
+        jobs = jobs_of(_saved_children(own, ()), _reasons(own))
+        return _with(build, _with_whole(jobs, own, (build.run.name or "",), own.url))
 
     async def reports(self, build: Build, api: Api, globs: Sequence[str]) -> list[ReportFile]:
         """One for each build that has a job: a child or a cell publishes its own."""
@@ -85,23 +85,14 @@ class Jenkins(Source):
         own = (job.key for job in build.jobs if job.key.startswith(page) and job.key != page)
         return tests.by_job(report, {key.rpartition("/")[2]: key for key in own}, file.job)
 
-    async def _reply(self, link: BuildLink, api: Api) -> BuildReply:
-        url = f"{link.api_url}api/json?tree={quote(replies.BUILD_TREE, safe=',')}"
-        return await self.get(api, url, BuildReply)
-
     async def _jobs(
         self, reply: BuildReply, link: BuildLink, api: Api, path: _Path, name: str
     ) -> list[BuildJob]:
-        """The build is a job itself unless a part of it explains how it ended."""
         jobs = jobs_of(_cells(reply, path), _reasons(reply))
         jobs += await self._children(reply, link, api, path)
         if "WorkflowRun" in reply.kind:
             jobs += await self._stages(reply, link, api, path)
-        whole = whole_build(reply, path or (name,), link.url)
-        is_explained = any(job.verdict.job.conclusion in ("failure", "cancelled") for job in jobs)
-        if not jobs or (whole.conclusion and not is_explained):
-            jobs += jobs_of([whole], _reasons(reply))
-        return jobs
+        return _with_whole(jobs, reply, path or (name,), link.url)
 
     async def _children(
         self, reply: BuildReply, link: BuildLink, api: Api, path: _Path
@@ -109,9 +100,10 @@ class Jenkins(Source):
         jobs, root = [], link.url.partition("/job/")[0]
         for number, child in enumerate(reply.sub_builds):
             own, url = (*path, child.job_name or "build"), f"{root}/{child.url}"
-            if len(path) < _MAX_DEPTH and number < _MAX_CHILDREN and (theirs := api.link(url)):
-                jobs += await self._jobs(await self._reply(theirs, api), theirs, api, own, "")
-            else:
+            theirs = api.link(url) if len(path) < _MAX_DEPTH and number < _MAX_CHILDREN else None
+            if theirs and (found := await api.find(_api_url(theirs))):
+                jobs += await self._jobs(self.convert(found, BuildReply), theirs, api, own, "")
+            else:  # not ours to read, or discarded already
                 jobs += jobs_of([whole_build(child, own, url)], ())
         return jobs
 
@@ -148,6 +140,10 @@ class Jenkins(Source):
         return replace(job, verdict=verdict, log_url=url)
 
 
+def _api_url(link: BuildLink) -> str:
+    return f"{link.api_url}api/json?tree={quote(replies.BUILD_TREE, safe=',')}"
+
+
 def _header(reply: BuildReply, link: BuildLink, sha: str | None) -> Build:
     """A build also lists the revisions of its shared libraries, so only a match says anything."""
     actions = [action for action in reply.actions if action]
@@ -177,6 +173,16 @@ def _header(reply: BuildReply, link: BuildLink, sha: str | None) -> Build:
     return Build(run, branch=branch if is_of_commit else None)
 
 
+def _with_whole(
+    jobs: list[BuildJob], reply: BuildReply, path: _Path, url: str | None
+) -> list[BuildJob]:
+    """The build is a job itself unless a part of it explains how it ended."""
+    whole = whole_build(reply, path, url)
+    is_explained = any(job.verdict.job.conclusion in ("failure", "cancelled") for job in jobs)
+    is_job = not jobs or (whole.conclusion and not is_explained)
+    return jobs + jobs_of([whole] if is_job else [], _reasons(reply))
+
+
 def _reasons(reply: BuildReply) -> list[Reason]:
     interruptions = (a for a in reply.actions if a and "InterruptedBuildAction" in a.kind)
     return [cause for action in interruptions for cause in action.causes]
@@ -189,6 +195,7 @@ def _cells(reply: BuildReply, path: _Path) -> list[Stage]:
         whole_build(cell, (*path, unquote(cell.url.rstrip("/").split("/")[-2])), cell.url)
         for cell in reply.runs
         if cell.number == (reply.number or max(numbers)) and cell.url and cell.url.count("/") > 2
+        if cell.result or reply.building  # a reply saved without `tree` has no cell's result
     ]
 
 

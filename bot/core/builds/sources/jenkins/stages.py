@@ -52,7 +52,8 @@ class Stage:
 
 def whole_build(reply: BuildReply, path: tuple[str, ...], url: str | None) -> Stage:
     state, log = None if reply.building else reply.result, url and f"{url}consoleText"
-    return Stage(url or "", path, state, url, log, reply.timestamp, reply.duration, reply.built_on)
+    duration = reply.duration if isinstance(reply.duration, int) else None
+    return Stage(url or "", path, state, url, log, reply.timestamp, duration, reply.built_on)
 
 
 def graph_stages(
