@@ -34,6 +34,11 @@ QUEUED = [
     ("control.force_cancel", {"run": 1, "attempt": 1}),
     ("config.check", {"number": 1, "sha": "a"}),
     ("redelivery", {}),
+    ("history.green", {"run": {"id": 1}}),
+    ("history.record", {"run": 1, "tries": 0}),
+    ("history.build", {"build": 1}),
+    ("history.tickets", {}),
+    ("history.forget", {"names": ["a/b"], "owner": ""}),
     ("builds.read", {"sha": "a", "url": "u", "tries": 0}),
     ("build.stored", {"build": 1, "sha": "a", "branch": None}),
 ]

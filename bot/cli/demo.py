@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bot.cli.inputs import print_json
 from bot.core.base.errors import RefusedError
-from bot.demo.play import play
+from bot.demo.play import played
 from bot.edges.git import git_version
 
 
@@ -15,6 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--json", action="store_true", help="print the App's comments and pull requests as JSON"
     )
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the repositories in DIR")
+    parser.add_argument("--stay", action="store_true", help="keep serving, to show the status page")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -27,9 +28,17 @@ def run(arguments: argparse.Namespace) -> int:
         if not arguments.json:
             print(line, flush=True)
 
-    record = asyncio.run(play(keep, say))
-    if arguments.json:
-        print_json(record)
-    if keep:
-        say(f"The repositories are in {keep}.")
+    async def main() -> None:
+        async with played(keep, say) as record:
+            if arguments.json:
+                print_json(record)
+            if keep:
+                say(f"The repositories are in {keep}.")
+            if arguments.stay:
+                say("The status page is up. Press Ctrl-C to stop.")
+                await asyncio.Event().wait()
+            else:
+                say("To see the status page, run: firstfail demo --stay")
+
+    asyncio.run(main())
     return 0

@@ -26,6 +26,9 @@ settings, from the environment:
   DATABASE_URL       sqlite:///path or postgresql://... (SQLite in the data folder)
   FIRSTFAIL_DATA     the data folder (your user's)
   FIRSTFAIL_DRY_RUN  1 logs each write to GitHub instead of making it
+  FIRSTFAIL_URL      where people reach the server, for links to the status page
+  GH_CLIENT_ID, GH_CLIENT_SECRET
+                     let people sign in to see a private repository's page
   FIRSTFAIL_CI       a file that lists the Jenkins and Buildkite servers to read
 
 With none of the first three, it serves the App that is stored in the data folder,

@@ -1,6 +1,8 @@
 """Play the stories, and read back from the stand-in what the App did."""
 
-from collections.abc import Callable
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,18 +13,23 @@ from bot.demo.standin import StandIn
 from bot.demo.stories import STORIES
 
 
-async def play(keep: Path | None, say: Callable[[str], None]) -> dict[str, Any]:
+@asynccontextmanager
+async def played(keep: Path | None, say: Callable[[str], None]) -> AsyncIterator[dict[str, Any]]:
+    """The server stays up until the block ends."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    settings = {"PORT": str(port), "FIRSTFAIL_URL": f"http://127.0.0.1:{port}"}
     with TemporaryDirectory(prefix="firstfail-demo-") as temporary:
         folder = Path(temporary)
         async with (
             StandIn(keep or folder / "github") as github,
-            App(github, folder / "data") as app,
+            App(github, folder / "data", settings) as app,
         ):
             say(f"firstfail serves at {app.url}, against a stand-in for GitHub at {github.url}.\n")
             for number, story in enumerate(STORIES, 1):
                 say(f"--- {number} of {len(STORIES)} ---")
                 await story(Stage(github, app, say))
-            return _record(github, kept=keep is not None)
+            yield _record(github, kept=keep is not None)
 
 
 def _record(github: StandIn, *, kept: bool) -> dict[str, Any]:

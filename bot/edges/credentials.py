@@ -1,4 +1,4 @@
-"""The App's credentials as the set-up page stores them. Only `serve` and `doctor` read them."""
+"""The App's credentials as the set-up page stores them."""
 
 import os
 from dataclasses import dataclass, field, replace
@@ -20,6 +20,9 @@ class Credentials:
     app_id: str
     private_key: str = field(repr=False)
     secret: str = field(repr=False)
+    client_id: str | None = None
+    client_secret: str | None = field(default=None, repr=False)
+    public_url: str | None = None
 
 
 _MAX_BYTES = 64 << 10
@@ -60,7 +63,15 @@ def with_stored(settings: Settings) -> Settings:
 
 
 def acting_as(app: Credentials, settings: Settings) -> Settings:
-    return replace(settings, app_id=app.app_id, private_key=app.private_key, secret=app.secret)
+    return replace(
+        settings,
+        app_id=app.app_id,
+        private_key=app.private_key,
+        secret=app.secret,
+        client_id=settings.client_id or app.client_id,
+        client_secret=settings.client_secret or app.client_secret,
+        public_url=settings.public_url or app.public_url,
+    )
 
 
 def prepare(data: Path) -> None:

@@ -30,6 +30,9 @@ def load_settings(environ: Mapping[str, str] = os.environ) -> Settings:
         token=env.get("GH_TOKEN") or env.get("GITHUB_TOKEN"),
         dry_run=_flag("FIRSTFAIL_DRY_RUN", env),
         jira=_jira(env),
+        public_url=_url("FIRSTFAIL_URL", env["FIRSTFAIL_URL"]) if "FIRSTFAIL_URL" in env else None,
+        client_id=env.get("GH_CLIENT_ID"),
+        client_secret=env.get("GH_CLIENT_SECRET"),
         ci_file=Path(env["FIRSTFAIL_CI"]).expanduser() if "FIRSTFAIL_CI" in env else None,
     )
 

@@ -11,6 +11,8 @@ FEATURES = [
     "picks",
     "install",
     "outside",
+    "history",
+    "dashboard",
 ]
 
 DISPATCHER = Dispatcher(

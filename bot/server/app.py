@@ -57,7 +57,8 @@ class Work(Generic[E]):
 def serve(settings: Settings, work: Work[E], limits: Limits) -> None:
     """Return after SIGTERM or SIGINT."""
     secret = _require_credentials(settings)
-    start_logging([secret, settings.token, parse_url(settings.database_url).password])
+    password = parse_url(settings.database_url).password
+    start_logging([secret, settings.token, settings.client_secret, password])
     tune_process()
     with open_database(settings.database_url, serving=True) as database:
         uvloop.run(_serve(settings, secret, database, work, limits))

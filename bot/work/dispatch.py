@@ -54,7 +54,8 @@ class Dispatcher:
         if not (routes := self.routes_for(event, payload.get("action"))):
             return []
         try:
-            origin = Origin(int(payload["installation"]["id"]), payload["repository"]["full_name"])
+            repo = "" if event.startswith("installation") else payload["repository"]["full_name"]
+            origin = Origin(int(payload["installation"]["id"]), repo)
             return [task for route in routes for task in route.tasks(origin, payload)]
         except KeyError as error:
             raise RefusedError(f"the {event} payload has no field {error}") from None

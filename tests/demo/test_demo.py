@@ -30,6 +30,10 @@ def test_the_demo(firstfail, tmp_path):
     assert "### 1 job failed" in outside
     assert TEST in outside
 
+    [flaky] = [each["body"] for each in record["comments"] if each["repo"] == "acme/norms"]
+    assert "### 1 job failed: flaky, so probably not this change" in flaky
+    assert "/status/acme/norms/test?name=" in flaky
+
     def run(*command):
         merged = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         return subprocess.run(command, cwd=work, text=True, check=True, **merged).stdout

@@ -106,7 +106,7 @@ def _database(app):
 
 
 @asynccontextmanager
-async def open_world(folder, pacing=PACING, **settings):
+async def open_world(folder, pacing=PACING, sign_in=False, **settings):
     global _empty_database
     database = Path(folder, "data", "firstfail.sqlite")
     is_new = "DATABASE_URL" not in settings and not database.exists()
@@ -115,6 +115,7 @@ async def open_world(folder, pacing=PACING, **settings):
         database.write_bytes(_empty_database)
     async with checked_standin(folder / "github") as github:
         github.rate_limit = 1_000_000
+        settings |= {"GH_CLIENT_ID": github.app.client_id} if sign_in else {}
         world = World(github, QuickApp(github, folder / "data", settings))
         world.app.pacing = pacing
         await world.app.start()

@@ -1,6 +1,8 @@
 """Real Chromium, driven by Playwright. Import both fixtures into a test module to use `page`."""
 
+import asyncio
 import shutil
+import threading
 
 import pytest
 
@@ -39,3 +41,15 @@ def page(browser):
     yield tab
     tab.close()
     assert errors == []
+
+
+@pytest.fixture(scope="module")
+def wait():
+    """Run a coroutine on a loop in another thread, as Playwright holds this one."""
+    loop = asyncio.new_event_loop()
+    thread = threading.Thread(target=loop.run_forever)
+    thread.start()
+    yield lambda coroutine: asyncio.run_coroutine_threadsafe(coroutine, loop).result(180)
+    loop.call_soon_threadsafe(loop.stop)
+    thread.join()
+    loop.close()

@@ -19,6 +19,8 @@ PACING = Pacing(
     all_outsiders=UNLIMITED,
     one_outsider=UNLIMITED,
     ci_requests=UNLIMITED,
+    pages=UNLIMITED,
+    page_facts=0,
     in_flight=0,
     lag_waits=(0.1, 0.2),
 )

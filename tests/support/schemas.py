@@ -23,7 +23,7 @@ from bot.demo.standin import Delivery, StandIn
 
 VERSION = "2022-11-28"
 PACKAGE = "githubkit_schemas.v" + VERSION.replace("-", "_")
-AREAS = ("actions", "apps", "checks", "git", "issues", "pulls", "reactions", "repos")
+AREAS = ("actions", "apps", "checks", "git", "issues", "pulls", "reactions", "repos", "users")
 SLASHED = ("{path}", "{ref}", "{branch}", "{basehead}", "{name}")
 
 # Models load on first use and inherit this. Those that the schema leaves open stay open.

@@ -59,6 +59,12 @@ def suites(names: Iterable[str]) -> dict[str, tuple[str, ...]]:
     }
 
 
+def shards_beside(job: str, names: Iterable[str]) -> list[str]:
+    """Return the other shards of a job's suite."""
+    keys = suites({job, *names})
+    return [name for name in keys if name != job and keys[name] == keys[job]]
+
+
 def match_template(
     template: str, name: str, known: Mapping[str, str] | None = None
 ) -> dict[str, str] | None:

@@ -31,6 +31,11 @@ class Settings:
     token: str | None = field(default=None, repr=False)
     dry_run: bool = False
     jira: Jira | None = None
+    public_url: str | None = None
+    """Where people reach the server, for links to the status page."""
+    client_id: str | None = None
+    client_secret: str | None = field(default=None, repr=False)
+    """With these, people sign in to see a private repository's page."""
     ci_file: Path | None = None
     """Lists the Jenkins and Buildkite servers that may be read."""
     own_workflow: str | None = None

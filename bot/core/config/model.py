@@ -77,6 +77,14 @@ class SkipsConfig(Section, frozen=True):
     max_open_pulls: Annotated[Count, _doc("The most pull requests to have open at once.")] = 10
 
 
+class HistoryConfig(Section, frozen=True):
+    """Tickets for failures that last on the main branch."""
+
+    tickets: Annotated[bool, _doc("File one ticket for each failure that lasts.")] = False
+    failures_in_a_row: Annotated[int, Meta(ge=2, le=50), _doc("When a failure has lasted.")] = 3
+    max_open_tickets: Annotated[Count, _doc("The most such tickets to have open at once.")] = 5
+
+
 class CommandsConfig(Section, frozen=True):
     """The commands in pull request comments. `/firstfail COMMAND` always works."""
 
@@ -115,6 +123,9 @@ class RetryPolicy(Policy, frozen=True):
     """Re-run a run that failed only because of infrastructure."""
 
     max_retries: Annotated[int, Meta(ge=1, le=10), _doc("How often one run is re-run.")] = 1
+    proved_flakes: Annotated[bool, _doc("Also re-run, once, a failure that is a proved flake.")] = (
+        False
+    )
 
 
 class PoliciesConfig(Section, frozen=True):
@@ -139,6 +150,7 @@ class Config(Section, frozen=True):
     reports: ReportsConfig = ReportsConfig()
     tickets: TicketsConfig = TicketsConfig()
     skips: SkipsConfig = SkipsConfig()
+    history: HistoryConfig = HistoryConfig()
     commands: CommandsConfig = CommandsConfig()
     picks: PicksConfig = PicksConfig()
     policies: PoliciesConfig = PoliciesConfig()

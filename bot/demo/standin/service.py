@@ -32,6 +32,8 @@ class Service(World):
         self.observers: list[Observer] = []
         self.faults: list[Fault] = []
         self.manifests: dict[str, Json] = {}  # by the code that converts each
+        self.callback_url: str | None = None  # where the App's visitors return from signing in
+        self.sign_ins: dict[str, str] = {}  # logins, by the code that stands for each
         self.bugs: list[Exception] = []  # its own, raised on exit so that no retry hides them
         self.budgets = RateLimits()
         self.storage = Storage()

@@ -49,6 +49,7 @@ class App:
     permissions: dict[str, str] = field(default_factory=PERMISSIONS.copy)
     events: list[str] = field(default_factory=lambda: list(EVENTS))
     secret: str = field(default="stand-in webhook secret", repr=False)
+    client_secret: str = field(default="0" * 40, repr=False)
 
     @property
     def login(self) -> str:

@@ -1,5 +1,5 @@
 """Each story plays the people and the CI runner. All that the App does, it really does."""
 
-from bot.demo.stories import cascade, commands, outside, policy, skip
+from bot.demo.stories import cascade, commands, flaky, outside, policy, skip
 
-STORIES = (cascade.play, skip.play, commands.play, policy.play, outside.play)
+STORIES = (cascade.play, skip.play, commands.play, policy.play, outside.play, flaky.play)

@@ -49,6 +49,15 @@ async def workflow_runs(repo: Repo, workflow_id: int, **filters: str) -> list[Do
     return list(reply["workflow_runs"]) if reply else []
 
 
+async def runs_created(
+    repo: Repo, start: datetime, end: datetime, page: int
+) -> tuple[int, list[Document]]:
+    """Return how many runs were created in a span, and one page of 100 of them."""
+    span = f"{start:%Y-%m-%dT%H:%M:%SZ}..{end:%Y-%m-%dT%H:%M:%SZ}"
+    reply = await repo.get("/actions/runs{?created,page}&per_page=100", created=span, page=page)
+    return reply["total_count"], without_own(repo, reply["workflow_runs"])
+
+
 async def recent_commits(repo: Repo, branch: str, limit: int) -> list[str]:
     """A branch's last commits, newest first. Unlike a listing of runs, this never lags."""
     listed = await repo.find("/commits{?sha,per_page}", sha=branch, per_page=limit)

@@ -5,7 +5,7 @@ import json
 import time
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import aiohttp
 from cachetools import LRUCache, TTLCache
@@ -30,6 +30,14 @@ APP = 0
 _ETAG_BYTES = 4 << 20
 
 
+class Budget(NamedTuple):
+    """A rate limit, as GitHub's last reply gave it."""
+
+    left: int
+    limit: int
+    resets_at: int
+
+
 class GitHub:
     """What all requests share: the connection pool, tokens, ETags and rate limits.
 
@@ -52,12 +60,16 @@ class GitHub:
         self.requests = self.transport.requests
         self.is_app = bool(settings.app_id and settings.private_key)
         self.tokens = Tokens(settings, self.client(), self.pacing) if self.is_app else None
-        self.rate_left: TTLCache[tuple[int, str], int] = TTLCache(10_000, ttl=3600)
+        self.budgets: TTLCache[tuple[int, str], Budget] = TTLCache(10_000, ttl=3600)
         self.limited_until: dict[tuple[int, str], float] = {}
         self.etags: LRUCache[tuple[int, str], Reply] = LRUCache(
             _ETAG_BYTES, getsizeof=lambda reply: len(reply.body) + 1024
         )
         self._login: str | None = None
+
+    @property
+    def rate_left(self) -> dict[tuple[int, str], int]:
+        return {key: budget.left for key, budget in dict(self.budgets).items()}
 
     @property
     def anonymous(self) -> bool:
@@ -189,8 +201,9 @@ class Client(GitHubAPI):
 
         tokens = self.github.tokens
         reply = await (tokens.use(self.scope, send) if tokens else send(self.github.settings.token))
-        if (left := reply.headers.get("x-ratelimit-remaining", "")).isdecimal():
-            self.github.rate_left[self._budget(url)] = int(left)
+        said = [reply.headers.get(f"x-ratelimit-{n}", "") for n in ("remaining", "limit", "reset")]
+        if all(map(str.isdecimal, said)):
+            self.github.budgets[self._budget(url)] = Budget(*map(int, said))
         try:
             if not (method == "GET" and reply.status in (302, 304)):
                 check(request, *reply)

@@ -1,7 +1,32 @@
 """Commits, and the branches that they are on."""
 
+from typing import NamedTuple
+
+from bot.core.base.plain import one_line
 from bot.edges.github.errors import GitHubError
 from bot.edges.github.repo import Repo
+
+
+class About(NamedTuple):
+    parent: str | None = None
+    """The first."""
+    title: str | None = None
+    actor: str | None = None
+    """Its author's login."""
+
+
+async def describe(repo: Repo, sha: str) -> About:
+    """The listing leaves out the changed files, which the commit's own page has."""
+    for item in await repo.find("/commits{?sha,per_page}", sha=sha, per_page=1) or ():
+        title = one_line(item["commit"]["message"].partition("\n")[0], 200)
+        parent = item["parents"][0]["sha"] if item["parents"] else None
+        return About(parent, title, (item["author"] or {}).get("login"))
+    return About()
+
+
+async def branches_starting(repo: Repo, prefix: str) -> list[str]:
+    listed = await repo.get("/git/matching-refs/heads/{+prefix}", prefix=prefix)
+    return [item["ref"].removeprefix("refs/heads/") for item in listed]
 
 
 async def resolve(repo: Repo, sha: str) -> str | None:

@@ -20,10 +20,16 @@ async def own(repo: Repo) -> dict[Issue, bool]:
     return {issue: is_open for issue, is_open in found.items() if issue.author == login}
 
 
-async def create(repo: Repo, *, title: str, body: str, label: str) -> Issue | None:
+async def create(repo: Repo, *, title: str, body: str, label: str | None = None) -> Issue | None:
     """None in a dry run."""
-    item = await repo.write("post", "/issues", {"title": title, "body": body, "labels": [label]})
+    data = {"title": title, "body": body, "labels": [label] if label else []}
+    item = await repo.write("post", "/issues", data)
     return item and _issue(item)
+
+
+async def set_body(repo: Repo, issue: Issue, body: str) -> None:
+    if body.split() != issue.body.split():  # GitHub's editor changes the line ends
+        await repo.write("patch", "/issues/{number}", {"body": body}, number=issue.number)
 
 
 async def closing_commit(repo: Repo, number: int) -> str | None:

@@ -25,3 +25,7 @@ class Pacing(NamedTuple):
     """Results that one token submits."""
     ci_requests: Rate = Rate(burst=10, interval=1.5)
     """With one token of a CI service that has a limit. Buildkite allows 50 a minute."""
+    pages: Rate = Rate(burst=60, interval=2)
+    """Repositories that are looked up for visitors of status pages."""
+    page_facts: float = 60
+    """For how long a page trusts that its repository is public."""

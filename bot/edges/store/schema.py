@@ -7,7 +7,7 @@ number to `migrations/versions`. Releases overlap during a deployment, so a migr
 import sqlalchemy as sa
 from sqlalchemy import Column, Named, TypedColumns
 
-VERSION = 4
+VERSION = 5
 
 metadata = sa.MetaData()
 
@@ -98,6 +98,65 @@ class BuildJobColumns(TypedColumns):
     reports: Named[bytes | None] = Column(sa.LargeBinary)
 
 
+class HistoryJobColumns(TypedColumns):
+    id: Named[int] = Column(_ID, primary_key=True)
+    key: Named[str] = Column(sa.Text, unique=True)
+    repo: Named[str] = Column(sa.Text, index=True)  # in lower case
+    workflow: Named[str | None] = Column(sa.Text)
+    path: Named[str | None] = Column(sa.Text)
+    job: Named[str] = Column(sa.Text)
+
+
+class AttemptColumns(TypedColumns):
+    """`Attempt` in core/history/model.py says what its fields mean."""
+
+    id: Named[int] = Column(_ID, primary_key=True)
+    key: Named[str] = Column(sa.Text, unique=True)
+    repo: Named[str] = Column(sa.Text)
+    job_id: Named[int] = Column(_ID, sa.ForeignKey("firstfail_history_jobs.id"))
+    written_at: Named[float] = Column(index=True)
+    started: Named[float]
+    is_result: Named[bool]
+    is_trouble: Named[bool]  # it didn't pass, or only after a retry
+    detail: Named[int]  # how much is known of it. A later delivery may know more.
+    conclusion: Named[str] = Column(sa.Text)
+    time: Named[float]
+    queued: Named[float | None]
+    branch: Named[str | None] = Column(sa.Text)
+    pull: Named[int | None] = Column(sa.BigInteger)
+    base: Named[str | None] = Column(sa.Text)
+    fork: Named[str | None] = Column(sa.Text)
+    commit: Named[str | None] = Column(sa.Text)
+    run: Named[int | None] = Column(sa.BigInteger)
+    attempt: Named[int | None]
+    cause: Named[str | None] = Column(sa.Text)
+    because: Named[str | None] = Column(sa.Text)
+    allowed: Named[bool]
+    seconds: Named[float | None]
+    runner: Named[str | None] = Column(sa.Text)
+    step: Named[str | None] = Column(sa.Text)
+    url: Named[str | None] = Column(sa.Text)
+    more_faults: Named[int]
+    private: Named[bool]
+    parent: Named[str | None] = Column(sa.Text)
+    title: Named[str | None] = Column(sa.Text)
+    actor: Named[str | None] = Column(sa.Text)
+
+
+class FaultColumns(TypedColumns):
+    attempt_id: Named[int] = Column(
+        _ID, sa.ForeignKey("firstfail_attempts.id", ondelete="CASCADE"), primary_key=True
+    )
+    place: Named[int] = Column(primary_key=True)
+    test_key: Named[str] = Column(sa.Text)  # a digest of the repository and the test
+    time: Named[float]
+    is_retried: Named[bool]
+    test: Named[str | None] = Column(sa.Text)
+    message: Named[str | None] = Column(sa.Text)
+    identity: Named[str | None] = Column(sa.Text)
+    size: Named[bytes | None] = Column(sa.LargeBinary)  # a `Mismatch`, in MessagePack
+
+
 version = sa.Table("firstfail_version", metadata, VersionColumns)
 notes = sa.Table("firstfail_notes", metadata, NoteColumns)
 cache = sa.Table("firstfail_cache", metadata, CacheColumns)
@@ -109,3 +168,15 @@ timers = sa.Table("firstfail_timers", metadata, TimerColumns)
 tokens = sa.Table("firstfail_tokens", metadata, TokenColumns, sqlite_autoincrement=True)
 builds = sa.Table("firstfail_builds", metadata, BuildColumns, sqlite_autoincrement=True)
 build_jobs = sa.Table("firstfail_build_jobs", metadata, BuildJobColumns)
+history_jobs = sa.Table("firstfail_history_jobs", metadata, HistoryJobColumns)
+attempts = sa.Table("firstfail_attempts", metadata, AttemptColumns)
+faults = sa.Table("firstfail_faults", metadata, FaultColumns)
+
+# Every question to the history reads the newest rows of one index, however long the history is.
+_of = attempts.c
+sa.Index("ix_firstfail_attempts_job", _of.job_id, _of.is_result, _of.time)
+sa.Index("ix_firstfail_attempts_job_branch", _of.job_id, _of.is_result, _of.branch, _of.started)
+sa.Index("ix_firstfail_attempts_branch", _of.repo, _of.branch, _of.started)
+sa.Index("ix_firstfail_attempts_trouble", _of.repo, _of.is_trouble, _of.time)
+sa.Index("ix_firstfail_attempts_run", _of.repo, _of.run)
+sa.Index("ix_firstfail_faults_test", faults.c.test_key, faults.c.time)

@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from bot.edges.store import builds
+from bot.edges.store import builds, history
 from bot.edges.store.database import Database
 from bot.edges.store.rates import Rate
 from bot.edges.store.schema import cache, notes
@@ -52,6 +52,7 @@ def prune(connection: sa.Connection, now: float) -> None:
     connection.execute(notes.delete().where(notes.c.written_at < now - _KEEP_NOTES))
     connection.execute(cache.delete().where(cache.c.expires_at < now))
     builds.prune(connection, now)
+    history.prune(connection, now)
 
 
 def _book(connection: sa.Connection, key: str, rate: Rate, only_now: bool) -> float:

@@ -11,10 +11,12 @@ from bot.core.base.errors import RefusedError, did_you_mean
 from bot.core.base.job_names import matches
 from bot.core.base.pulls import Pull, PullState
 from bot.core.config.model import Policy
+from bot.core.history.model import Standing
 from bot.core.runs.choosing import is_for_pull
 from bot.core.runs.model import Job, Run
 from bot.core.runs.verdicts import Cause, Explanation
 from bot.features.control.model import Cancels, Retries
+from bot.work.findings.failing import RunTests
 from bot.work.findings.model import Findings
 
 _PROTECTED_EVENTS = ("merge_group", "release")
@@ -138,6 +140,26 @@ def is_all_infrastructure(found: Findings) -> bool:
         and not any(verdict.cause in _NOT_RETRIED for verdict in explanation.verdicts)
         and not any(_had_failed(root.job) for root in explanation.roots)
         and not any(log.tests for log in found.logs.values())
+    )
+
+
+def is_all_proved_flaky(found: Findings) -> bool:
+    """Each failure has passed on the same code before, in a run that no fork made."""
+    explanation, tests = found.explanation, RunTests(found)
+    roots = [root for root in explanation.roots if not root.allowed]
+    judged = [(found.judgements or {}).get(root.job, {}) for root in roots]
+    return (
+        bool(roots)
+        and not explanation.run.cancel_reason
+        and not any(verdict.cause in _NOT_RETRIED for verdict in explanation.verdicts)
+        and all(
+            len(own) >= max(1, tests.count(r.job)) for r, own in zip(roots, judged, strict=True)
+        )
+        and all(
+            each.own_proofs and each.standing is not Standing.BROKEN
+            for own in judged
+            for each in own.values()
+        )
     )
 
 

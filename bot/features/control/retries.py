@@ -1,18 +1,22 @@
-"""The policy that re-runs a run whose only failures are down to infrastructure."""
+"""The policy that re-runs a run whose only failures are down to infrastructure, or are flakes."""
 
 import logging
 import sys
+from dataclasses import replace
 
 from bot.core.base.errors import RefusedError
-from bot.core.runs.choosing import is_for_pull
+from bot.core.runs.choosing import is_for_pull, pulls_of
 from bot.core.runs.model import BAD_ENDS, Run
 from bot.features.control import github, may_touch, notes
 from bot.features.control.model import Retries
 from bot.features.control.policies import active_policy
 from bot.work.context import Context, Project
+from bot.work.findings.gather.investigate import Investigation
 from bot.work.findings.gather.logs import with_logs
 from bot.work.findings.gather.runs import explain_run, header
+from bot.work.findings.model import Findings
 from bot.work.findings.survey import BranchCommit, Survey, survey
+from bot.work.history.judging import with_history
 
 log = logging.getLogger(__name__)
 
@@ -41,12 +45,23 @@ async def retry_infrastructure(
     found = await explain_run(project, document)
     if may_touch.is_all_infrastructure(found):  # any one of the logs may still show a failed test
         found = await with_logs(project, found, sys.maxsize)
-    if not may_touch.is_all_infrastructure(found):
-        return _decline(project, run, "not every red job is down to infrastructure")
+    if not (may_touch.is_all_infrastructure(found) or await _is_proved_flake(project, found, seen)):
+        return _decline(project, run, "not every red job is down to infrastructure or a flake")
     if wait_for_log and found.log_pending:
         return True
     await _retry(project, run, retries)
     return False
+
+
+async def _is_proved_flake(project: Project, found: Findings, seen: Survey) -> bool:
+    """Only a first attempt is re-run for a flake: one that fails again is no longer likely one."""
+    run, policy = found.explanation.run, project.config.policies.retry_infrastructure
+    if not policy.proved_flakes or (run.attempt or 1) > 1:
+        return False
+    candidates = [thread.pull for thread in seen.threads]
+    pull = next(iter(pulls_of(run, candidates, on_trunk=project.is_trunk(run.head_branch))), None)
+    found = await Investigation(project, replace(found, logs={}), None).evidence()
+    return may_touch.is_all_proved_flaky(await with_history(project, found, pull))
 
 
 def _decline(project: Project, run: Run, reason: str) -> bool:

@@ -14,7 +14,8 @@ async def convert_manifest(github: GitHub, code: str) -> NewApp:
     reply = await github.client().post(
         "/app-manifests/{code}/conversions", {"code": code}, data=b""
     )
-    return NewApp(str(reply["id"]), reply["html_url"], reply["pem"], reply["webhook_secret"])
+    secrets = (reply[key] for key in ("pem", "webhook_secret", "client_id", "client_secret"))
+    return NewApp(str(reply["id"]), reply["html_url"], *secrets)
 
 
 async def registration(github: GitHub) -> Registration:

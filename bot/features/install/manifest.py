@@ -25,6 +25,12 @@ class Plan:
     organization: str | None
     permissions: tuple[Permission, ...]
 
+    @property
+    def public_url(self) -> str | None:
+        """None behind a service that forwards only webhooks."""
+        base = self.webhook_url.removesuffix("/webhook")
+        return base if base != self.webhook_url else None
+
     def form_url(self, web_url: str, state: str) -> str:
         scope = f"/organizations/{self.organization}" if self.organization else ""
         return f"{web_url}{scope}/settings/apps/new?state={state}"
@@ -39,6 +45,7 @@ class Plan:
             "url": f"{hook.scheme}://{hook.netloc}",
             "hook_attributes": {"url": self.webhook_url, "active": True},
             "redirect_url": redirect_url,
+            "callback_urls": [f"{self.public_url}/status/signed-in"] if self.public_url else [],
             "public": False,
             "default_permissions": {each.name: each.level for each in self.permissions},
             "default_events": list(EVENTS),

@@ -76,6 +76,8 @@ class NewApp:
     url: str
     private_key: str = field(repr=False)
     secret: str | None = field(repr=False)
+    client_id: str
+    client_secret: str = field(repr=False)
 
 
 @dataclass(frozen=True, slots=True)

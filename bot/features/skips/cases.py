@@ -21,7 +21,7 @@ from bot.features.skips.matching import JobFailure, TicketFacts, platforms_in_ti
 from bot.work.builds.stored import builds_along, find_build
 from bot.work.findings.gather.base import MAX_COMMITS
 from bot.work.findings.gather.runs import header
-from bot.work.findings.tracking import cited_keys, may_mean_file, names
+from bot.work.findings.tracking import FILED_MARKER, cited_keys, may_mean_file, names
 from bot.work.proposals.branch import Branch
 from bot.work.proposals.marker import proposal_of
 from bot.work.proposals.model import Kind, ticket_branch
@@ -71,8 +71,13 @@ class CaseReader:
 
     async def _is_trusted(self, issue: Issue) -> bool:
         """An issue's author can rewrite it after it was labelled, so the label isn't enough."""
+        project = self.workspace.project
+        if issue.body.startswith(FILED_MARKER):  # nobody has judged it until a person labels it
+            labelled = await issues.labellers(project.repo, issue.number)
+            _, login = labelled.get(project.config.tickets.label.lower(), (0, None))
+            return login is not None and not login.endswith("[bot]")
         by_app = (issue.author or "").endswith("[bot]")
-        return by_app or await people.can_write(self.workspace.project.repo, issue.author)
+        return by_app or await people.can_write(project.repo, issue.author)
 
     async def _tickets(self, test: str, naming: Sequence[Issue]) -> tuple[TicketFacts, ...]:
         """Return the ledger's unfixed tickets, the issues, and the outside keys that they cite."""

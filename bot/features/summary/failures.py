@@ -4,7 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence, Set
 from functools import cache, partial
 from itertools import islice
+from urllib.parse import quote
 
+from bot.core.history.model import Standing
 from bot.core.ledger.model import Tracking
 from bot.core.logs.model import LogFacts
 from bot.core.logs.noise import is_ruler
@@ -13,9 +15,11 @@ from bot.core.runs.verdicts import Cause, Verdict
 from bot.core.runs.wordings import Kind, Message, messages_of
 from bot.features.summary.baseline import Baseline, combined, newest_comparison
 from bot.features.summary.grouping import Occurrence, by_error
-from bot.features.summary.model import Failure, OnBase, TestNote
+from bot.features.summary.model import Failure, TestNote
+from bot.features.summary.standing import past_of, standing_of
 from bot.work.findings.failing import RunTests
 from bot.work.findings.tracking import TicketIndex
+from bot.work.history.attempts import stored_name
 
 MAX_TESTS = 30
 """The most tests of one failure that are named."""
@@ -51,6 +55,10 @@ class _Describer:
         log = quotable[0].log if quotable else LogFacts()
         roots = tuple({id(each.root): each.root for each in group}.values())
         commands = (each.test.command for each in quotable if each.test)
+        base = combined([newest_comparison(each, self._baselines[each.run]) for each in group])
+        past, page = past_of(group), first.run.found.status_page
+        if page and first.test:
+            page += f"/test?name={quote(stored_name(first.test.id), safe='')}"
         return Failure(
             run=first.run.found.explanation.run,
             roots=roots,
@@ -60,7 +68,10 @@ class _Describer:
             test_count=len(by_test),
             may_have_more=bool(by_test) and any(e.root.job in self._capped for e in group),
             command=next(filter(None, commands), log.script),
-            base=combined([newest_comparison(each, self._baselines[each.run]) for each in group]),
+            base=base,
+            past=past,
+            standing=standing_of(first, base, past),
+            page=page,
             said=_shared_messages(roots),
             repeated=all(e.root.job.name in e.run.found.explanation.failed_before for e in group),
         )
@@ -115,7 +126,8 @@ def _in_reading_order(failures: Sequence[Failure]) -> list[Failure]:
     seen: Counter[int] = Counter()
     ranks = []
     for failure in failures:
-        excused = failure.on_base is OnBase.SAME, failure.cause is Cause.INFRASTRUCTURE
+        is_known = failure.standing in (Standing.BROKEN, Standing.FLAKY)
+        excused = is_known, failure.cause is Cause.INFRASTRUCTURE
         ranks.append((excused, seen[id(failure.roots[0])], -len(failure.roots)))
         seen[id(failure.roots[0])] += 1
     return [failures[at] for at in sorted(range(len(failures)), key=ranks.__getitem__)]

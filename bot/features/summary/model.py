@@ -9,6 +9,7 @@ from bot.core.base.pulls import Check
 from bot.core.base.tickets import Ticket
 from bot.core.builds.model import Build
 from bot.core.config.model import Config
+from bot.core.history.model import Judgement, Standing
 from bot.core.logs.model import FailingTest, LogLine
 from bot.core.runs.model import Job, Run
 from bot.core.runs.verdicts import Cause, Verdict
@@ -86,6 +87,12 @@ class Failure:
     """GitHub's messages that all of its jobs have, such as an exit code."""
     repeated: bool = False
     """Its jobs went wrong in an earlier attempt too."""
+    past: Judgement | None = None
+    """What the history says of the least excused of its tests. None without a history."""
+    standing: Standing = Standing.UNKNOWN
+    """From the base branch and the history together."""
+    page: str | None = None
+    """Its place on the status page."""
 
     @property
     def cause(self) -> Cause:
@@ -148,9 +155,9 @@ class Summary:
 
     @property
     def is_excused(self) -> bool:
-        """The base branch has every one of the failures."""
-        same = all(failure.on_base is OnBase.SAME for failure in self.failures)
-        return bool(self.failures) and same and not (self.unread_tests or self.loose_tests)
+        """Every one of the failures happens without the change too."""
+        own = any(each.standing in (Standing.NEW, Standing.UNKNOWN) for each in self.failures)
+        return bool(self.failures) and not own and not (self.unread_tests or self.loose_tests)
 
 
 @dataclass(frozen=True, slots=True)

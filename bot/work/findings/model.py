@@ -3,10 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from bot.core.history.model import Judgement
 from bot.core.logs.model import LogFacts
 from bot.core.reports.model import Result
 from bot.core.runs.model import Job
 from bot.core.runs.verdicts import Explanation
+
+Judgements = Mapping[Job, Mapping[str | None, Judgement]]
+"""By job, and then by failing test, or None for the job's own failure."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +55,9 @@ class Findings:
     """Its logs are those of a private CI, which the operator hasn't allowed us to quote."""
     is_withheld: bool = False
     """And the repository is public: write only the names of its tests, and figures."""
+    judgements: Judgements | None = None
+    """What the history says of its failures. None where there is no history to ask."""
+    status_page: str | None = None
 
     @property
     def base(self) -> "Findings | None":

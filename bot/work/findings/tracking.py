@@ -11,6 +11,9 @@ from bot.core.ledger.model import Skip, Tracking, split_test
 from bot.core.logs.model import FailingTest
 from bot.core.reports.names import same_test, short_name
 
+FILED_MARKER = "<!-- firstfail:lasting v1"
+"""Starts a ticket that the App filed by itself, for a failure that lasts."""
+
 _SCOPE_BACKWARDS = re.compile(r"(?:::|[./\\])[\w./\\:-]*")
 _UNITTEST_SCOPE = re.compile(r" \([\w.]+\)")
 _GOES_ON = re.compile(r"[\w\[]|[./]\w|::")

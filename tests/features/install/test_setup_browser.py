@@ -1,33 +1,19 @@
 """From no credentials to an installed App, in Chromium."""
 
-import asyncio
 import json
 import re
 import stat
-import threading
 from contextlib import AsyncExitStack, contextmanager
 
 import pytest
 from playwright.sync_api import expect
 
 from bot.features.install.model import EVENTS
-from tests.support.browser import browser, page
+from tests.support.browser import browser, page, wait
 from tests.support.schemas import checked_standin
 from tests.support.setup_page import setting_up
 
-__all__ = ["browser", "page"]
-
-
-@pytest.fixture(scope="module")
-def wait():
-    """Run a coroutine on a loop in another thread, as Playwright holds this one."""
-    loop = asyncio.new_event_loop()
-    thread = threading.Thread(target=loop.run_forever)
-    thread.start()
-    yield lambda coroutine: asyncio.run_coroutine_threadsafe(coroutine, loop).result(180)
-    loop.call_soon_threadsafe(loop.stop)
-    thread.join()
-    loop.close()
+__all__ = ["browser", "page", "wait"]
 
 
 @contextmanager

@@ -19,6 +19,16 @@ def get_app(call: Call) -> Json:
     return accounts.app(github, github.app) | {"installations_count": len(github.installations)}
 
 
+@routes("GET /user", "token")
+def get_user(call: Call) -> Json:
+    if call.caller.app or not call.caller.login:
+        raise ApiError(403, "Resource not accessible by integration")
+    counts = dict.fromkeys(("public_repos", "public_gists", "followers", "following"), 0)
+    unset = dict.fromkeys(("name", "company", "blog", "location", "email", "hireable", "bio"))
+    dates = dict.fromkeys(("created_at", "updated_at"), "2020-01-01T00:00:00Z")
+    return accounts.user(call.github, call.caller.login) | counts | unset | dates
+
+
 @routes("GET /app/installations", "jwt")
 def list_installations(call: Call) -> list[Json]:
     return [accounts.installation(call.github, it) for it in call.page(call.github.installations)]
@@ -136,5 +146,9 @@ def update_hook(call: Call) -> object:
 def convert_manifest(call: Call) -> Json:
     found(call.github.manifests.pop(call["code"], None))
     app = call.github.app
-    secrets = {"pem": app.pem, "webhook_secret": app.secret or None, "client_secret": "0" * 40}
+    secrets = {
+        "pem": app.pem,
+        "webhook_secret": app.secret or None,
+        "client_secret": app.client_secret,
+    }
     return accounts.app(call.github, app) | secrets

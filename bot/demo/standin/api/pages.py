@@ -1,4 +1,4 @@
-"""The web pages of the manifest flow: create the App, then install it."""
+"""GitHub's web pages: create the App, install it, and sign in to it."""
 
 import ipaddress
 import json
@@ -69,6 +69,7 @@ async def create_app(github: Service, http: web.Request, _: Request) -> web.Resp
     app.permissions = {"metadata": "read", **manifest.get("default_permissions", {})}
     app.events = manifest.get("default_events", [])
     github.hook_url = manifest.get("hook_attributes", {}).get("url")
+    github.callback_url = next(iter(manifest.get("callback_urls", ())), None)
     github.manifests[code] = manifest
     state = {"state": http.query["state"]} if "state" in http.query else {}
     target = URL(manifest.get("redirect_url", github.url)).update_query(code=code, **state)
@@ -91,7 +92,31 @@ async def install_app(github: Service, http: web.Request, _: Request) -> web.Res
     return _page(f"Install {slug}", f'<form method="post">{buttons}</form>')
 
 
+async def authorize(github: Service, http: web.Request, _: Request) -> web.Response:
+    """Anyone may be anyone here: the form takes a login and no password."""
+    if http.query.get("client_id") != github.app.client_id or not github.callback_url:
+        return _page("Not Found", "", 404)
+    if not (login := (await http.post()).get("login")):
+        form = '<label>Username <input name="login"></label><button>Sign in</button>'
+        return _page(f"Sign in to {github.app.slug}", f'<form method="post">{form}</form>')
+    github.sign_ins[code := secrets.token_hex(10)] = str(login)
+    target = URL(github.callback_url).update_query(code=code, state=http.query.get("state", ""))
+    return web.Response(status=302, headers={"Location": str(target)})
+
+
+async def grant_token(github: Service, http: web.Request, _: Request) -> web.Response:
+    """GitHub answers 200 to a refusal too."""
+    form, app = await http.post(), github.app
+    if (form.get("client_id"), form.get("client_secret")) != (app.client_id, app.client_secret):
+        return web.json_response({"error": "incorrect_client_credentials"})
+    if not (login := github.sign_ins.pop(str(form.get("code")), None)):
+        return web.json_response({"error": "bad_verification_code"})
+    return web.json_response({"access_token": github.user_token(login), "token_type": "bearer"})
+
+
 PAGES = (
+    ("*", "/login/oauth/authorize", authorize),
+    ("POST", "/login/oauth/access_token", grant_token),
     ("POST", "/settings/apps/new", create_app),
     ("POST", "/organizations/{organization}/settings/apps/new", create_app),
     ("*", "/apps/{slug}/installations/new", install_app),

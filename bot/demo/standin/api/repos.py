@@ -60,6 +60,21 @@ def get_branch(call: Call) -> Json:
     }
 
 
+@routes("GET /git/matching-refs/heads/{prefix:.*}", "contents")
+def list_refs(call: Call) -> list[Json]:
+    url = f"{call.repo.api_url}/git"
+    return [
+        {
+            "ref": f"refs/heads/{name}",
+            "node_id": f"REF_{sha}",
+            "url": f"{url}/refs/heads/{name}",
+            "object": {"type": "commit", "sha": sha, "url": f"{url}/commits/{sha}"},
+        }
+        for name, sha in call.repo.branches.items()
+        if name.startswith(call["prefix"])
+    ]
+
+
 @routes("DELETE /git/refs/{ref:.+}", "contents", 204)
 def delete_ref(call: Call) -> None:
     kind, _, branch = call["ref"].partition("/")

@@ -38,6 +38,7 @@ class Flow:
         self._settings = replace(settings, token=None, dry_run=False)
         self._state = secrets.token_urlsafe(32)
         self._created: NewApp | None = None
+        self._public_url: str | None = None
         self._finishing = asyncio.Lock()
 
     def application(self) -> web.Application:
@@ -59,6 +60,7 @@ class Flow:
             plan = manifest.plan(answers, on_premises=is_on_premises(self._settings.api_url))
         except manifest.FormError as error:
             return page("form", answers=answers, state=self._state, problems=error.problems)
+        self._public_url = plan.public_url
         return page(
             "review",
             plan=plan,
@@ -86,7 +88,15 @@ class Flow:
         if self.done.done():  # a second click
             return redirect(install)
         secret = created.secret or secrets.token_hex(32)
-        new = Credentials(self._settings.api_url, created.id, created.private_key, secret)
+        new = Credentials(
+            self._settings.api_url,
+            created.id,
+            created.private_key,
+            secret,
+            created.client_id,
+            created.client_secret,
+            self._public_url,
+        )
         try:
             await asyncio.to_thread(credentials.store, data, new)
         except (RefusedError, OSError) as error:

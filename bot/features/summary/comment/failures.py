@@ -14,6 +14,7 @@ from bot.core.runs.wordings import Kind
 from bot.features.summary.comment.base import base_in_brief, base_sentence
 from bot.features.summary.comment.detail import Detail
 from bot.features.summary.comment.headline import ROOT_VERBS
+from bot.features.summary.comment.standing import past_in_brief, past_sentence
 from bot.features.summary.comment.stopped import evidence, job_names
 from bot.features.summary.model import Failure, TestNote
 from bot.work.ticket_links import ticket_link
@@ -32,7 +33,8 @@ def failure_blocks(failure: Failure, config: Config, detail: Detail) -> Iterator
         yield md.fence(line[:_WIDTH] for line in _quote(failure, detail.lines))
     if 1 < failure.test_count <= _INLINE:
         yield _test_list(failure, config, detail)
-    facts = [_other_jobs(failure), base_sentence(failure), _tickets(failure, config)]
+    facts = [_other_jobs(failure), base_sentence(failure), past_sentence(failure)]
+    facts.append(_tickets(failure, config))
     facts.append("It went wrong in an earlier attempt too." if failure.repeated else "")
     yield " ".join(filter(None, facts))
 
@@ -54,7 +56,12 @@ def failure_line(failure: Failure, config: Config) -> str:
     said = next(iter(_quote(failure, 1)), "").strip()
     mismatch = failure.tests[0].mismatch if failure.tests else None
     what = md.text(describe(mismatch)) if mismatch else md.code(one_line(said, 160)) if said else ""
-    notes = "; ".join(filter(None, [base_in_brief(failure), _tracked(failure.tests, config)]))
+    notes = "; ".join(
+        filter(
+            None,
+            [past_in_brief(failure) or base_in_brief(failure), _tracked(failure.tests, config)],
+        )
+    )
     subject = f"{tests} in {jobs}" if tests else f"{jobs} {ROOT_VERBS[failure.cause]}"
     return f"- {subject}{': ' + what if what else ''}{f' ({notes})' if notes else ''}"
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from bot.core.base.plain import count, listing
 from bot.core.runs.verdicts import Cause, Verdict
-from bot.features.summary.model import OnBase, Summary
+from bot.features.summary.comment.standing import whose
+from bot.features.summary.model import Summary
 
 ROOT_VERBS = {
     Cause.FAILED: "failed",
@@ -20,7 +21,7 @@ _DELIBERATE = {
 
 def headline(summary: Summary) -> str:
     if summary.failures:
-        return _of_roots(summary) + _against_base(summary)
+        return ": ".join(filter(None, [_of_roots(summary), whose(summary)]))
     if summary.run_errors:
         return f"{count(len(summary.run_errors), 'workflow')} couldn't start"
     if summary.rerunning:
@@ -52,22 +53,6 @@ def _what_went_wrong(roots: Iterable[Verdict]) -> str:
     causes = Counter(root.cause for root in roots)
     kinds = [(causes[cause], verb) for cause, verb in ROOT_VERBS.items() if causes[cause]]
     return listing([f"{n if at else count(n, 'job')} {verb}" for at, (n, verb) in enumerate(kinds)])
-
-
-def _against_base(summary: Summary) -> str:
-    states = Counter(failure.on_base for failure in summary.failures)
-    one = len(summary.cascades) == 1
-    if summary.is_excused:
-        subject = "it fails" if one else "they fail"
-        return f": probably not this change, as {subject} on the base branch too"
-    at_tip = all(failure.base and not failure.base.behind for failure in summary.failures)
-    if states.keys() == {OnBase.PASSED} and at_tip:
-        return f": the failed {'job' if one else 'jobs'} passed on the base branch"
-    if states[OnBase.WORSE]:
-        return ": a mismatch is far larger than on the base branch"
-    if 0 < (same := states[OnBase.SAME]) < states.total():
-        return f": the base branch has {same} of the {states.total()} errors too"
-    return ""
 
 
 def _so_far(summary: Summary) -> str:

@@ -5,6 +5,7 @@ import shlex
 
 from bot.core.base import markdown as md
 from bot.core.config.model import Config
+from bot.core.history.model import Standing
 from bot.core.runs.choosing import is_for_pull, queued_pull
 from bot.core.runs.verdicts import Cause
 from bot.core.runs.wordings import Kind
@@ -54,6 +55,8 @@ def _for_failure(summary: Summary, config: Config) -> str:
         if first := next((text for k, text in _BEFORE_A_RERUN.items() if k in failure.said), ""):
             return f"{first} Then {rerun[0].lower()}{rerun[1:]}"
         return "A re-run didn't help, so check the runner." if failure.repeated else rerun
+    if failure.standing is Standing.FLAKY and not failure.repeated:
+        return _rerun(summary, failure, config)
     if failure.base and failure.on_base is OnBase.SAME:
         branch = md.code(failure.base.run.head_branch or "the base branch")
         fix = f"Update this branch once {branch} is fixed"

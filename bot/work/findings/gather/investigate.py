@@ -19,6 +19,7 @@ from bot.work.findings.gather.logs import MAX_LOGS, with_logs
 from bot.work.findings.gather.results import with_results
 from bot.work.findings.gather.runs import explain_run, header
 from bot.work.findings.model import BaseRun, Findings
+from bot.work.history.judging import with_history
 from bot.work.side_by_side import started
 
 PART_SECONDS = 120
@@ -33,9 +34,10 @@ async def investigate(
     max_logs: int = MAX_LOGS,
     list_passed: bool = False,
 ) -> Findings:
-    """Explain a run, read its roots' logs and reports, and compare it with the base branch."""
+    """Explain a run, and read its roots' logs and reports. A pull request's is also compared."""
     found = await verdicts_of(project, document, pull, list_passed=list_passed)
-    return await Investigation(project, found, pull, max_logs).finish()
+    investigation = Investigation(project, found, pull, max_logs)
+    return await (investigation.finish() if pull else investigation.evidence())
 
 
 async def verdicts_of(
@@ -75,10 +77,17 @@ class Investigation:
 
     async def finish(self) -> Findings:
         async with started(self._read_base()) as reading_base:
-            await self._read_logs()
-            async with self._part("The test reports"):
-                self._own = await with_results(self._project, self._own)
+            await self.evidence()
+            async with self._part("Earlier results", " from the database"):
+                self._own = await with_history(self._project, self._own, self._pull)
             await reading_base
+        return self.found
+
+    async def evidence(self) -> Findings:
+        """Read only the run's own logs and reports."""
+        await self._read_logs()
+        async with self._part("The test reports"):
+            self._own = await with_results(self._project, self._own)
         return self.found
 
     async def _read_logs(self) -> None:
@@ -98,14 +107,14 @@ class Investigation:
                 self._base_runs = await base_runs(self._project, explanation.run, self._pull.base)
 
     @asynccontextmanager
-    async def _part(self, name: str) -> AsyncIterator[None]:
+    async def _part(self, name: str, source: str = " from GitHub") -> AsyncIterator[None]:
         try:
             async with asyncio.timeout(PART_SECONDS):
                 yield
         except RateLimitedError:
             raise
         except (UnavailableError, TimeoutError):
-            self._gaps.append(f"{name} weren't available from GitHub.")
+            self._gaps.append(f"{name} weren't available{source}.")
             self._pending = True
         except (GitHubError, TooCostlyError) as error:
             self._gaps.append(f"{name} couldn't be read: {error}")

@@ -1,0 +1,81 @@
+"""The tests and jobs that fail now and then, ranked by the harm that they do."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from bot.core.history.model import Attempt, Fault
+from bot.core.history.sightings import (
+    LASTING,
+    Past,
+    Sighting,
+    outside,
+    runs_in,
+    sightings_of,
+    streaks_in,
+)
+
+_MASS_FAILURE = 20
+"""A job with more failing tests had one cause for all, which makes none of them flaky."""
+_FAULTS_OF_A_JOB = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Flake:
+    test: str | None
+    jobs: tuple[str, ...]
+    failed_runs: int
+    runs: int
+    proofs: int
+    """How often the same code both failed and passed."""
+    minutes: int
+    """That the failed attempts ran."""
+    example: Attempt
+    """The newest attempt that had it, and that no fork ran."""
+
+
+def flakes_in(pasts: Iterable[Past]) -> list[Flake]:
+    """A flake has passed on the same code, or has come and gone twice on the branch.
+
+    A fork's results add to the harm, but name no flake.
+    """
+    groups: dict[tuple[str | None, str], list[Sighting]] = defaultdict(list)
+    for past in pasts:
+        for test, sightings in _flaky_in(past):
+            groups[test, "" if test else sightings[0].last.job] += sightings
+    found = (_flake(test, sightings) for (test, _), sightings in groups.items())
+    return sorted(found, key=lambda each: (-each.failed_runs, -each.minutes, -each.proofs))
+
+
+def _flaky_in(past: Past) -> Iterator[tuple[str | None, list[Sighting]]]:
+    runs = [run for run in runs_in(past) if not any(map(_is_mass_failure, run))]
+    own = [each for run in runs for each in run if not each.fork]
+    tests = Counter(fault.test for each in own for fault in each.own_faults)
+    tests.update(test for each in own for test in each.retried)
+    for test, _ in tests.most_common(_FAULTS_OF_A_JOB):
+        sightings = sightings_of(Fault(test), runs)
+        on_branch = [each for each in sightings if past.branch and each.last.branch == past.branch]
+        streaks = streaks_in(on_branch)
+        brief = [s for s in streaks if s.length < LASTING and s.last is not on_branch[0].last]
+        rated = outside(sightings, [streak for streak in streaks if streak.length >= LASTING])
+        seen = [each for each in rated if each.is_seen and not each.last.fork]
+        if seen and (len(brief) > 1 or any(each.is_proof for each in seen)):
+            yield test, rated
+
+
+def _is_mass_failure(attempt: Attempt) -> bool:
+    return len(attempt.faults) + attempt.more_faults > _MASS_FAILURE
+
+
+def _flake(test: str | None, sightings: Sequence[Sighting]) -> Flake:
+    failures = [each.failure for each in sightings if each.failure]
+    own = [each.failure or each.last for each in sightings if each.is_seen and not each.last.fork]
+    return Flake(
+        test,
+        tuple(dict.fromkeys(each.job for each in own)),
+        failed_runs=len(failures),
+        runs=len(sightings),
+        proofs=sum(each.is_proof for each in sightings),
+        minutes=round(sum(each.seconds or 0 for each in failures) / 60),
+        example=max(own, key=lambda each: each.time),
+    )

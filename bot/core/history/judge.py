@@ -1,0 +1,169 @@
+"""Say from a job's past whether a failure is the change's own. docs/history.md has the method."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from bot.core.history.model import Attempt, Fault, Judgement, Share, Standing, Streak
+from bot.core.history.sightings import (
+    BRANCH_RESULTS,
+    LASTING,
+    STALE,
+    Past,
+    Sighting,
+    outside,
+    runs_in,
+    sightings_of,
+    streaks_in,
+)
+from bot.core.runs.verdicts import Cause
+
+_HALF_LIVES = (8, 40)
+"""In results. The short one notices an outage, and the long one a rare flake."""
+_BRANCH_WEIGHT = 0.3
+_COMMON_TEST, _COMMON_JOB = 0.05, 0.25
+"""A change rarely breaks the very test that fails elsewhere, but may break any job."""
+_COMMON_TWICE = 0.35
+"""For a fault that the pull request's previous push had too."""
+_PASSES_ELSEWHERE = 3
+_ORDER = list(Standing)
+
+
+def judge(failed: Attempt, past: Past) -> dict[Fault, Judgement]:
+    """Judge each of an attempt's faults. `past` may hold the attempt itself, and later results."""
+    if failed.cause is Cause.INFRASTRUCTURE:
+        return {fault: Judgement(Standing.INFRASTRUCTURE) for fault in failed.own_faults}
+    runs = runs_in(past)
+    is_on_branch = failed.branch is not None and failed.branch == past.branch
+    judged = {}
+    for fault in failed.own_faults:
+        sightings = sightings_of(fault, runs)
+        decide = _on_branch if is_on_branch else _on_pull
+        judged[fault] = decide(failed, fault, sightings, past.branch)
+    return judged
+
+
+def weakest(judgements: Iterable[Judgement]) -> Judgement:
+    """A job is excused only if each of its faults is."""
+    return min(judgements, key=lambda each: _ORDER.index(each.standing))
+
+
+def _on_branch(
+    failed: Attempt, fault: Fault, sightings: Sequence[Sighting], branch: str | None
+) -> Judgement:
+    """History can't tell a first red from a flake, so only a later one is excused."""
+    earlier = [
+        each
+        for each in sightings
+        if each.last.branch == branch and each.last.started <= failed.started
+        if not _is_same_run(each.last, failed)
+    ][:BRANCH_RESULTS]
+    counts = _counts(branch, earlier, ())
+    streak = _current_streak(earlier, failed)
+    if streak and streak.first.commit != failed.commit:
+        return replace(counts, standing=Standing.BROKEN, streak=streak)
+    is_new = not counts.on_branch.failed and _passes(earlier)
+    return replace(counts, standing=Standing.NEW if is_new else Standing.UNKNOWN)
+
+
+def _on_pull(
+    failed: Attempt, fault: Fault, sightings: Sequence[Sighting], branch: str | None
+) -> Judgement:
+    on_branch = [each for each in sightings if branch and each.last.branch == branch]
+    on_branch = on_branch[:BRANCH_RESULTS]
+    votes = _votes(failed, sightings, branch)
+    # A change that was reverted and comes back isn't excused by the breakage that it caused.
+    over = [
+        streak
+        for streak in streaks_in(on_branch)
+        if streak.length >= LASTING and streak.last is not on_branch[0].last
+    ]
+    rated = [outside(group, over) for group in (on_branch, votes)]
+    counts = _counts(branch, on_branch, votes)
+    counts = replace(counts, repeats=_repeats(failed, sightings))
+    chance = max(_chance(rated[0], rated[1], half_life) for half_life in _HALF_LIVES)
+    enough = _COMMON_TEST if fault.test else _COMMON_JOB
+    seen = [each for group in rated for each in group if each.is_seen]
+    is_credible = len(seen) > 1 or any(fault.test and not each.last.fork for each in seen)
+    is_common = is_credible and chance >= (_COMMON_TWICE if counts.repeats else enough)
+    counts = replace(counts, is_common=is_common)
+    if streak := _reaching_streak(failed, fault, on_branch, is_common):
+        return replace(counts, standing=Standing.BROKEN, streak=streak)
+    if is_common:
+        return replace(counts, standing=Standing.FLAKY)
+    can_compare = _passes(on_branch) or _passes(votes) >= _PASSES_ELSEWHERE
+    is_new = can_compare and chance < enough / 4 and not (on_branch and on_branch[0].lasts)
+    return replace(counts, standing=Standing.NEW if is_new else Standing.UNKNOWN)
+
+
+def _votes(failed: Attempt, sightings: Sequence[Sighting], branch: str | None) -> list[Sighting]:
+    """Return the newest run of each other pull request. This one's author has no vote."""
+    votes: dict[object, Sighting] = {}
+    for each in sorted(sightings, key=lambda each: each.last.time, reverse=True):
+        is_own = each.last.voter == failed.voter or _is_same_code(each.last, failed)
+        if each.last.voter and not is_own and (branch is None or each.last.branch != branch):
+            votes.setdefault(each.last.voter, each)
+    return list(votes.values())
+
+
+def _repeats(failed: Attempt, sightings: Sequence[Sighting]) -> bool:
+    own = (
+        each
+        for each in sightings
+        if (each.last.pull, each.last.branch) == (failed.pull, failed.branch)
+    )
+    earlier = (each for each in own if each.last.started <= failed.started)
+    previous = next((each for each in earlier if not _is_same_run(each.last, failed)), None)
+    return bool(previous and previous.lasts)
+
+
+def _reaching_streak(
+    failed: Attempt, fault: Fault, on_branch: Sequence[Sighting], is_common: bool
+) -> Streak | None:
+    """Where only the job is known, one red result may well be another failure."""
+    if not (streak := _current_streak(on_branch, failed)):
+        return None
+    is_specific = fault.test or fault.identity
+    return streak if is_specific or streak.length > 1 or is_common else None
+
+
+def _current_streak(on_branch: Sequence[Sighting], failed: Attempt) -> Streak | None:
+    if not (on_branch and on_branch[0].lasts) or failed.time - on_branch[0].last.time > STALE:
+        return None
+    return streaks_in(on_branch)[0]
+
+
+def _chance(on_branch: Sequence[Sighting], votes: Sequence[Sighting], half_life: int) -> float:
+    """Estimate how often it fails without the change. One imagined pass keeps few results low."""
+    failed, total = 0.0, 1.0
+    for group, weight in ((on_branch, _BRANCH_WEIGHT), (votes, 1.0)):
+        for each in group:
+            failed += weight * each.is_seen
+            total += weight
+            weight *= 0.5 ** (1 / half_life)
+    return failed / total
+
+
+def _counts(
+    branch: str | None, on_branch: Sequence[Sighting], votes: Sequence[Sighting]
+) -> Judgement:
+    proofs = [each for each in (*on_branch, *votes) if each.is_proof]
+    return Judgement(
+        Standing.UNKNOWN,
+        branch,
+        Share(sum(each.is_seen for each in on_branch), len(on_branch)),
+        Share(sum(each.is_seen for each in votes), len(votes)),
+        proofs=len(proofs),
+        own_proofs=sum(not each.last.fork for each in proofs),
+    )
+
+
+def _passes(sightings: Sequence[Sighting]) -> int:
+    return sum(each.last.conclusion == "success" for each in sightings)
+
+
+def _is_same_run(a: Attempt, b: Attempt) -> bool:
+    return a.run == b.run if a.run and b.run else _is_same_code(a, b)
+
+
+def _is_same_code(a: Attempt, b: Attempt) -> bool:
+    return a.commit is not None and a.commit == b.commit

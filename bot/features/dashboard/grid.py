@@ -1,0 +1,85 @@
+"""A branch's newest commits by its jobs."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from bot.core.history.model import Attempt
+from bot.core.runs.verdicts import Cause
+
+MAX_ROWS = 40
+
+
+class State(StrEnum):
+    FAILED = "failed"
+    INFRASTRUCTURE = "infrastructure"
+    FLAKY = "flaky"
+    CANCELLED = "cancelled"
+    PASSED = "passed"
+    NOT_RUN = "not run"
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    state: State
+    url: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    commit: str | None
+    started: float
+
+
+@dataclass(frozen=True, slots=True)
+class JobRow:
+    workflow: str | None
+    job: str
+    cells: tuple[Cell, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    columns: tuple[Column, ...]
+    """Newest first."""
+    rows: tuple[JobRow, ...]
+    """The most troubled first."""
+    more_rows: int
+
+
+def grid_of(attempts: Sequence[Attempt]) -> Grid:
+    """A gate is left out, since it only repeats the other jobs."""
+    started: dict[str | None, float] = {}
+    cells: dict[tuple[str | None, str], dict[str | None, list[Attempt]]] = defaultdict(dict)
+    for each in sorted(attempts, key=lambda each: (each.started, each.time)):
+        started.setdefault(each.commit, each.started)
+        cells[each.workflow, each.job].setdefault(each.commit, []).append(each)
+    gates = {(each.workflow, each.job) for each in attempts if each.cause is Cause.GATE}
+    columns = [Column(*pair) for pair in reversed(started.items())]
+    rows = [
+        JobRow(*name, tuple(_cell(own.get(column.commit, ())) for column in columns))
+        for name, own in cells.items()
+        if name not in gates
+    ]
+    rows.sort(key=_order)
+    return Grid(tuple(columns), tuple(rows[:MAX_ROWS]), max(0, len(rows) - MAX_ROWS))
+
+
+def _cell(attempts: Sequence[Attempt]) -> Cell:
+    if not attempts:
+        return Cell(State.NOT_RUN)
+    if not (results := [each for each in attempts if each.is_result]):
+        is_lost = attempts[-1].cause is Cause.INFRASTRUCTURE
+        return Cell(State.INFRASTRUCTURE if is_lost else State.CANCELLED, attempts[-1].url)
+    if results[-1].conclusion == "failure":
+        return Cell(State.FAILED, results[-1].url)
+    flake = next((each for each in results if each.conclusion == "failure" or each.retried), None)
+    return Cell(State.FLAKY, flake.url) if flake else Cell(State.PASSED)
+
+
+def _order(row: JobRow) -> tuple[bool, int, str, str]:
+    states = [cell.state for cell in row.cells]
+    results = [state for state in states if state in (State.FAILED, State.FLAKY, State.PASSED)]
+    troubles = sum(state in (State.FAILED, State.FLAKY, State.INFRASTRUCTURE) for state in states)
+    return results[:1] != [State.FAILED], -troubles, row.workflow or "", row.job
