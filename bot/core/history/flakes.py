@@ -58,6 +58,8 @@ def _flaky_in(past: Past) -> Iterator[tuple[str | None, list[Sighting]]]:
         streaks = streaks_in(on_branch)
         brief = [s for s in streaks if s.length < LASTING and s.last is not on_branch[0].last]
         rated = outside(sightings, [streak for streak in streaks if streak.length >= LASTING])
+        if not test:  # a whole job that is red in a pull request is likely that change's doing
+            rated = [each for each in rated if each.is_proof or each.last.branch == past.branch]
         seen = [each for each in rated if each.is_seen and not each.last.fork]
         if seen and (len(brief) > 1 or any(each.is_proof for each in seen)):
             yield test, rated

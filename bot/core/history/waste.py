@@ -26,6 +26,7 @@ class Waste:
     by_cause: tuple[Loss, ...]
     by_job: tuple[Loss, ...]
     """The costliest roots. A job that only forks have run isn't named."""
+    has_times: bool
 
 
 def waste_in(troubles: Sequence[Attempt]) -> Waste:
@@ -38,6 +39,7 @@ def waste_in(troubles: Sequence[Attempt]) -> Waste:
     return Waste(
         _losses([(each, root, _cause(root).value) for each, root in charged]),
         _losses([entry for entry in by_job if entry[2] in named])[:_JOBS],
+        any(each.seconds is not None for each in troubles),
     )
 
 

@@ -9,6 +9,7 @@ from bot.core.history.model import Attempt
 from bot.core.runs.verdicts import Cause
 
 MAX_ROWS = 40
+_MIN_ROWS = 12
 
 
 class State(StrEnum):
@@ -63,7 +64,8 @@ def grid_of(attempts: Sequence[Attempt]) -> Grid:
         if name not in gates
     ]
     rows.sort(key=_order)
-    return Grid(tuple(columns), tuple(rows[:MAX_ROWS]), max(0, len(rows) - MAX_ROWS))
+    shown = min(MAX_ROWS, max(_MIN_ROWS, sum(_order(row)[1] < 0 for row in rows)))
+    return Grid(tuple(columns), tuple(rows[:shown]), max(0, len(rows) - shown))
 
 
 def _cell(attempts: Sequence[Attempt]) -> Cell:

@@ -27,7 +27,8 @@ CAUSES = {
 
 
 def moment(seconds: float) -> str:
-    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M} UTC"
+    time = datetime.fromtimestamp(seconds, UTC)
+    return f"{time.day} {time:%b %Y, %H:%M} UTC"
 
 
 def short(commit: str | None) -> str:
@@ -117,7 +118,7 @@ def _lines(overview: Overview, skips: Skips) -> Iterator[str]:
             for f in overview.flakes
         ]
         yield from ["", *table([["FAILED RUNS", "PROOFS", "MINUTES", "FLAKE"], *rows])]
-    if losses := overview.waste.by_cause:
+    if (losses := overview.waste.by_cause) and overview.waste.has_times:
         rows = [
             [CAUSES[x.name], f"{x.jobs + x.victims:,}", f"{x.minutes + x.victim_minutes:,}"]
             for x in losses
