@@ -34,6 +34,8 @@ QUEUED = [
     ("control.force_cancel", {"run": 1, "attempt": 1}),
     ("config.check", {"number": 1, "sha": "a"}),
     ("redelivery", {}),
+    ("skips.retire", {"branch": "main", "workflow": 1, "name": "n", "path": "p"}),
+    ("skips.retire_open", {"proposals": []}),
     ("history.green", {"run": {"id": 1}}),
     ("history.record", {"run": 1, "tries": 0}),
     ("history.build", {"build": 1}),

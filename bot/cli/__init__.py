@@ -16,6 +16,7 @@ COMMANDS = {
     "log": "find the lines and tests that explain a job's log",
     "report": "read test results, and compare machines",
     "skip": "add, remove and audit test skips in this checkout",
+    "loosen": "widen the tolerance that a test just missed, in this checkout",
     "status": "say whether the main branch is red, since when, and what is flaky",
     "history": "fill, export, import and replay the history of a repository's jobs",
     "submit": "send a job's result to the App, from CI outside GitHub Actions",

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from bot.cli import skip_audit, skip_export, skip_idioms
+from bot.cli import skip_audit, skip_export, skip_idioms, skip_lift
 from bot.cli.inputs import print_json, warn
 from bot.cli.skip_audit import platforms_of
 from bot.core import edit
@@ -16,11 +16,13 @@ from bot.core.audit.drift import existing
 from bot.core.base.errors import RefusedError
 from bot.core.base.plain import one_line
 from bot.core.base.tickets import Ticket
-from bot.core.base.trees import Changes
+from bot.core.base.trees import ChangedTree, Changes
 from bot.core.config.platforms import checked
 from bot.core.ledger.model import Skip, split_test
 from bot.core.ledger.read import is_ledger_file, ledger_of
 from bot.core.ledger.words import changes_text, doubts, grouped, skip_json, skip_text
+from bot.core.retire.choosing import skips_meant
+from bot.core.retire.removing import remove_by_key
 from bot.edges.checkout import Checkout
 
 _TICKET_HELP = "'#123', 'owner/repo#123', a URL or a key such as SWDEV-541024; may be repeated"
@@ -43,7 +45,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add.add_argument("--xfail", action="store_true", help="keep it running, and expect a failure")
     add.add_argument("--glob", action="store_true", help="* and ? in TEST match other characters")
 
-    remove = command("remove", _remove, "take skips out of the source and the ledger")
+    remove = command("remove", _remove, "take skips out: ours, or one that was written by hand")
     remove.add_argument("tests", nargs="*", metavar="TEST")
     remove.add_argument("--ticket", action="append", default=[], help="only this ticket's skips")
     remove.add_argument("--all", action="store_true", help="every skip that firstfail wrote")
@@ -52,6 +54,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     listing.add_argument("--json", action="store_true", help="print JSON Lines")
 
     skip_audit.configure(command("audit", skip_audit.run, "find every skip, and those that rot"))
+    summary = "take out the skips that hide a fault, hand-written ones too, for a trial run"
+    skip_lift.configure(command("lift", skip_lift.run, summary))
     command("sync", _sync, "write the source's skips again from the ledger")
 
     summary = "show how the project's own tests skip on each platform"
@@ -115,11 +119,12 @@ def _remove(checkout: Checkout, arguments: argparse.Namespace) -> int:
             _apply(checkout, {**edit.sync(checkout, (), {}), **deleted})
             return 0
         names = [_from_root(checkout, name) for name in arguments.tests]
-        chosen = edit.entries_chosen(
-            ledger, names, [Ticket.parse(text) for text in arguments.ticket]
-        )
+        tickets, platforms = [Ticket.parse(t) for t in arguments.ticket], platforms_of(checkout)
+        chosen, by_hand = skips_meant(checkout, ledger, names, tickets, platforms)
         kept = [skip for skip in ledger if skip not in chosen]
-        _apply(checkout, edit.rewrite(checkout, ledger, kept, platforms_of(checkout)))
+        ours = edit.rewrite(checkout, ledger, kept, platforms)
+        keys = {(each.skip.test, each.skip.key): () for each in by_hand}
+        _apply(checkout, {**ours, **remove_by_key(ChangedTree(checkout, ours), keys, platforms)})
     for test in sorted({skip.test for skip in chosen}):
         for other in (skip for skip in kept if skip.test == test or skip.covers(test)):
             warn(f"{test} is still in the ledger for {other.ticket}")

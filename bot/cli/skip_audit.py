@@ -12,13 +12,14 @@ from bot.core import edit
 from bot.core.audit import judge
 from bot.core.audit.drift import compare, existing
 from bot.core.audit.model import BranchRow, Inventory, Problem
+from bot.core.audit.places import Places, is_about
 from bot.core.audit.sources import SOURCES, skips_in, unsearched
 from bot.core.audit.words import audit_text, branches_text, finding_json, row_json
 from bot.core.base.errors import RefusedError
 from bot.core.base.tickets import Ticket, TicketState
 from bot.core.base.trees import Tree
 from bot.core.config.model import CONFIG_PATH
-from bot.core.config.platforms import Platform
+from bot.core.config.platforms import Platform, checked
 from bot.core.config.read import read_config
 from bot.core.edit.repository import Repository
 from bot.core.ledger.model import Skip
@@ -47,6 +48,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="compare with this branch, or with those that match a glob; may be repeated",
     )
+    parser.add_argument(
+        "--on", action="append", default=[], metavar="PLATFORM", help="only the skips that name it"
+    )
     parser.add_argument("--online", action="store_true", help="ask for the tickets' states")
     parser.add_argument("--repo", metavar="OWNER/NAME", help="where #123 is (default: origin)")
     parser.add_argument("--no-ages", action="store_true", help="don't run git blame")
@@ -55,10 +59,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(checkout: Checkout, arguments: argparse.Namespace) -> int:
     branches = checkout.git.branches(arguments.branch) if arguments.branch else {}
     here = take_inventory(checkout)
+    platforms = platforms_of(checkout)
+    if on := checked(arguments.on, platforms):
+        here.ledger = tuple(s for s in here.ledger if is_about(s.platforms, on, platforms))
+        here.by_hand = [s for s in here.by_hand if is_about(s.on, on, platforms)]
+        here.leftovers = []
     tickets = judge.tickets_of(here) if arguments.online else []
     states = _states(checkout, arguments.repo, tickets) if tickets else {}
     dates = {} if arguments.no_ages else checkout.git.dates(judge.undated(here))
-    findings = judge.audit(here, platforms_of(checkout), states, dates, datetime.now(UTC).date())
+    findings = judge.audit(here, platforms, states, dates, datetime.now(UTC).date())
     rows = _compare(checkout, here, branches) if branches else []
     counted = set(Problem) - set(arguments.ignore)
     if arguments.json:
@@ -86,6 +95,7 @@ def platforms_of(tree: Tree) -> Mapping[str, Platform]:
 def take_inventory(tree: Tree) -> Inventory:
     """Each file is finished before the next is read, so that it is parsed as seldom as can be."""
     inventory, repository = Inventory(ledger_of(tree)), Repository(tree, platforms_of(tree))
+    places = Places(repository.project, repository.platforms)
     entries: dict[str, list[Skip]] = defaultdict(list)
     for skip in inventory.ledger:
         if skip.path:
@@ -100,7 +110,7 @@ def take_inventory(tree: Tree) -> Inventory:
                 inventory.drift.update(compared.drift)
                 inventory.leftovers += compared.leftovers
                 by_hand = [skip for skip in by_hand if skip.line not in compared.own_lines]
-            inventory.by_hand += by_hand
+            inventory.by_hand += map(places.described, by_hand)
         except RefusedError as error:
             inventory.unreadable[path] = str(error)
     inventory.drift.update((skip, Problem.NO_TEST) for gone in entries.values() for skip in gone)

@@ -8,6 +8,7 @@ FEATURES = [
     "summary",
     "control",
     "skips",
+    "loosen",
     "picks",
     "install",
     "outside",

@@ -8,6 +8,8 @@ import msgspec
 
 from bot.core.base.errors import RefusedError
 from bot.core.config.model import Config
+from bot.core.runs.choosing import is_for_pull
+from bot.core.runs.model import Run
 from bot.edges.config_file import parse_config
 from bot.edges.github import views
 from bot.edges.github.repo import Repo
@@ -36,6 +38,10 @@ class Project:
     config_error: str | None = None
     """What is wrong with the file, in which case `config` holds the defaults."""
     is_public: bool = True
+
+    def is_trial(self, run: Run) -> bool:
+        """It runs tests that are known to fail, so its failures are no news."""
+        return not is_for_pull(run) and self.config.skips.is_trial(run.name, run.path)
 
     def is_trunk(self, branch: str | None) -> bool:
         """The main branch and the release branches hold only code that was accepted."""

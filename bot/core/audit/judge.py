@@ -34,7 +34,9 @@ _NAMES_A_SYMPTOM = re.compile(
     re.IGNORECASE,
 )
 _STATES_A_NEED = re.compile(
-    r"\b(requir|need|only\b|(un|not |n't )(support|availab|install|implement|applica))",
+    r"\b(requir|need|only\b|(un|not |n't )(support|availab|install|implement|applica)"
+    r"|not enough|at least|no support|cannot be (used|run)"
+    r"|(does not|doesn't) (support|have|exist))",
     re.IGNORECASE,
 )
 _HELPER = re.compile(r"::(?!test|[A-Z][a-z])[^:]*+$")
@@ -47,9 +49,16 @@ def hides_a_fault(skip: SourceSkip) -> bool:
 
     A symptom such as NaN means a fault, except in a need such as "requires NaN support".
     """
-    if skip.xfail or not skip.conditional or _SPEAKS_OF_A_FAULT.search(skip.reason):
-        return True
-    return bool(_NAMES_A_SYMPTOM.search(skip.reason)) and not _STATES_A_NEED.search(skip.reason)
+    return skip.xfail or not skip.conditional or reason_is_fault(skip.reason)
+
+
+def reason_is_fault(reason: str) -> bool:
+    is_said = _SPEAKS_OF_A_FAULT.search(reason) or _NAMES_A_SYMPTOM.search(reason)
+    return bool(is_said) and not reason_is_need(reason)
+
+
+def reason_is_need(reason: str) -> bool:
+    return bool(_STATES_A_NEED.search(reason)) and not _SPEAKS_OF_A_FAULT.search(reason)
 
 
 def tickets_of(inventory: Inventory) -> list[Ticket]:
@@ -81,7 +90,7 @@ def audit(
         closed = bool(known) and all(state in _CLOSED for state in known.values())
         problems = [*[Problem.CLOSED_TICKET] * closed, *problems]
         age = max((today - since).days, 0) if since else None
-        on = entry.platforms if entry else ()
+        on = entry.platforms if entry else skip.on
         return Finding(skip, origin, on, known, since, age, tuple(problems))
 
     findings = []
@@ -96,7 +105,8 @@ def audit(
     tracked = {entry.test for entry in inventory.ledger}
     for skip in inventory.by_hand:
         untracked = hides_a_fault(skip) and not skip.has_ticket and skip.test not in tracked
-        findings.append(finding(skip, Origin.HAND, [Problem.NO_TICKET] * untracked))
+        problems = [Problem.IMPOSSIBLE_VERSION] * skip.is_dead + [Problem.NO_TICKET] * untracked
+        findings.append(finding(skip, Origin.HAND, problems))
     return sorted(findings, key=lambda f: (f.since or date.max, f.skip.path, f.skip.line))
 
 

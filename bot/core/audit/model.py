@@ -17,6 +17,7 @@ class Problem(StrEnum):
     DIFFERS = "differs"
     NOT_IN_LEDGER = "not_in_ledger"
     UNKNOWN_PLATFORM = "unknown_platform"
+    IMPOSSIBLE_VERSION = "impossible_version"
     NO_TICKET = "no_ticket"
     MISSING_ON_BRANCH = "missing_on_branch"
     UNREADABLE = "unreadable"
@@ -53,6 +54,12 @@ class SourceSkip:
     tickets: tuple[Ticket, ...] = ()
     xfail: bool = False
     conditional: bool = False
+    column: int = field(default=0, compare=False)
+    on: tuple[str, ...] = ()
+    """The platforms that its condition names. `places.py` fills this in, and the next two."""
+    versions: tuple[str, ...] = ()
+    is_dead: bool = False
+    """Its version is one that the project's requirements rule out."""
 
     @property
     def has_ticket(self) -> bool:

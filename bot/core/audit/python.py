@@ -149,7 +149,9 @@ class _File:
         named = "" if _is_library(name) else f"@{word}"  # `@skipIfRocm` is its own reason
         reason = (reason or comments or named)[:_MAX_REASON]
         xfail = "fail" in word.lower()
-        return SourceSkip(scope, self._path, node.lineno, reason, tickets, xfail, conditional)
+        return SourceSkip(
+            scope, self._path, node.lineno, reason, tickets, xfail, conditional, node.col_offset
+        )
 
     def _comments(self, node: ast.expr, anchors: list[int]) -> str:
         """Return the comments beside the node, and those on and directly above the anchors."""

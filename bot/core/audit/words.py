@@ -14,6 +14,7 @@ _HEADINGS = {
     Problem.DIFFERS: "The source differs from the ledger: run `firstfail skip sync`",
     Problem.NOT_IN_LEDGER: "In the source, but no longer in the ledger: run `firstfail skip sync`",
     Problem.UNKNOWN_PLATFORM: "The platform isn't defined",
+    Problem.IMPOSSIBLE_VERSION: "The project's requirements rule its version out",
     Problem.NO_TICKET: "No ticket",
 }
 
@@ -29,6 +30,7 @@ def finding_json(finding: Finding) -> dict[str, object]:
         "ticket_states": {str(ticket): state for ticket, state in finding.states.items()},
         "reason": skip.reason,
         "on": list(finding.platforms),
+        "versions": list(skip.versions),
         "xfail": skip.xfail,
         "conditional": skip.conditional,
         "since": finding.since and finding.since.isoformat(),
@@ -122,6 +124,7 @@ def _finding_text(finding: Finding) -> str:
         "age unknown" if finding.age_days is None else f"{count(finding.age_days, 'day')} old",
         *(["xfail"] if skip.xfail else []),
         *([f"on {listing(finding.platforms)}"] if finding.platforms else []),
+        *([f"with {listing(finding.skip.versions)}"] if finding.skip.versions else []),
         *tickets,
     ]
     reason = f": {one_line(skip.reason, 120)}" if skip.reason.strip() else ""

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
+from bot.core.base.job_names import matches
 from bot.core.config.platforms import Platform
 from bot.core.logs.model import MAX_OWN_RULES, LogRule
 
@@ -75,6 +76,17 @@ class SkipsConfig(Section, frozen=True):
     review_days: Annotated[Count, _doc("An older skip gets one reminder. 0 for never.")] = 90
     max_failures: Annotated[Count, _doc("A run in which more tests fail opens no skip.")] = 10
     max_open_pulls: Annotated[Count, _doc("The most pull requests to have open at once.")] = 10
+    trial_workflows: Annotated[
+        Globs, _doc("Workflows that run tests with their skips lifted.")
+    ] = ()
+    retire_after: Annotated[
+        int, Meta(ge=1, le=30), _doc("After so many passes in a row, a skip's removal is opened.")
+    ] = 5
+
+    def is_trial(self, name: str | None, path: str | None) -> bool:
+        """A glob may fit a workflow's name, its path or its file's name."""
+        names = (name or "", path or "", (path or "").rpartition("/")[2])
+        return any(matches(each, self.trial_workflows) for each in names if each)
 
 
 class HistoryConfig(Section, frozen=True):

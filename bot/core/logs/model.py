@@ -40,6 +40,16 @@ class LogLine:
 
 
 @dataclass(frozen=True, slots=True)
+class Frame:
+    """A place in a Python traceback."""
+
+    path: str
+    line: int
+    source: tuple[str, ...] = ()
+    """The lines that were printed from there on, without their indentation."""
+
+
+@dataclass(frozen=True, slots=True)
 class FailingTest:
     id: str
     """As its runner would accept it."""
@@ -51,6 +61,7 @@ class FailingTest:
     """A shell command that runs this test again, if one is known that is safe to paste."""
     path: str | None = None
     """A Python test's file as the log gives it, which may be absolute on the runner."""
+    frames: tuple[Frame, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,6 +23,11 @@ def same_test(a: str, b: str) -> bool:
     return longer[-len(shorter) :] == shorter
 
 
+def is_meant(typed: str, test: str) -> bool:
+    """As in pytest, a name without brackets stands for all of a function's parameters."""
+    return same_test(typed, test) or same_test(typed, test.partition("[")[0])
+
+
 def short_name(id: str) -> str:
     """Return the test's own name, with its parameters. It is equal wherever `same_test` holds."""
     return name_parts(id)[-1]

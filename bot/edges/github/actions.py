@@ -49,6 +49,14 @@ async def workflow_runs(repo: Repo, workflow_id: int, **filters: str) -> list[Do
     return list(reply["workflow_runs"]) if reply else []
 
 
+async def scheduled_runs(repo: Repo, branch: str) -> list[Document]:
+    """A branch's newest runs that a schedule or a person started."""
+    template = "/actions/runs{?branch,event}&per_page=100&exclude_pull_requests=true"
+    events = ("schedule", "workflow_dispatch")
+    replies = [await repo.get(template, branch=branch, event=event) for event in events]
+    return [run for reply in replies for run in reply["workflow_runs"]]
+
+
 async def runs_created(
     repo: Repo, start: datetime, end: datetime, page: int
 ) -> tuple[int, list[Document]]:

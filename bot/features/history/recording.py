@@ -146,6 +146,8 @@ def _plain_attempts(run: Run, common: Attempt) -> list[Attempt]:
 
 
 async def _store(project: Project, database: Database, found: Findings, common: Attempt) -> None:
+    if project.is_trial(found.explanation.run):
+        return
     attempts = list((await run_limited(attempts_of, found, common)).values())
     if project.is_trunk(common.branch) and any(each.own_faults for each in attempts):
         about = await commits.describe(project.repo, common.commit or "")

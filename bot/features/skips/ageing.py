@@ -42,5 +42,5 @@ def is_overtaken(proposal: Proposal, states: Mapping[Ticket, TicketState]) -> bo
     """Whether its tickets have since said the opposite of what it was opened for."""
     now = {states.get(ticket) for ticket in proposal.tickets}
     if proposal.kind is Kind.UNSKIP:
-        return TicketState.OPEN in now and not proposal.asked_by
+        return TicketState.OPEN in now and not (proposal.asked_by or proposal.passes)
     return now == {TicketState.FIXED}

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from bot.core.config.platforms import Platforms, with_families
-from bot.features.skips.machines import GENERAL, SYSTEMS, Machine
+from bot.work.machines import GENERAL, SYSTEMS, Machine
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,8 +11,8 @@ from bot.core.base.tickets import Ticket
 from bot.core.config.platforms import Platforms
 from bot.core.ledger.model import Skip
 from bot.features.skips.held_back import HeldBack, Why
-from bot.features.skips.machines import applies
 from bot.features.skips.matching import JobFailure, TicketFacts, match
+from bot.work.machines import applies
 
 _QUOTED = 2_000
 

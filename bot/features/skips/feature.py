@@ -3,6 +3,7 @@
 from bot.edges.github.client import APP
 from bot.features.skips import opening, picks, propose, review, rounds, routes, trial
 from bot.features.skips.commands import skip, unskip
+from bot.features.skips.retiring import trials
 from bot.work.context import Origin
 from bot.work.feature import Feature
 
@@ -15,6 +16,8 @@ FEATURE = Feature(
         picks.branch_moved,
         trial.report_trial,
         review.review,
+        trials.read_trials,
+        trials.open_removals,
         rounds.every_installation,
         rounds.every_repository,
     ],

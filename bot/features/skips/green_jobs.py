@@ -12,12 +12,12 @@ from bot.core.runs.model import Job, Run
 from bot.core.runs.read.rest import from_rest
 from bot.edges.github import actions
 from bot.features.skips.conditions import Condition
-from bot.features.skips.machines import Machine, machine_of
 from bot.features.skips.scope import OtherJob
 from bot.work.builds.stored import builds_of
 from bot.work.context import Project
 from bot.work.findings.gather.results import results_in
 from bot.work.findings.gather.runs import runs_of
+from bot.work.machines import Machine, machine_of
 
 
 @dataclass(frozen=True, slots=True)

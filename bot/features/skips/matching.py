@@ -12,7 +12,7 @@ from bot.core.base.tickets import Ticket
 from bot.core.config.platforms import Platforms, with_families
 from bot.core.logs.model import FailingTest
 from bot.features.skips.held_back import Why
-from bot.features.skips.machines import GENERAL, Machine, platforms_named
+from bot.work.machines import GENERAL, Machine, platforms_named
 
 _UNLIKE = {
     Likeness.WORSE: Why.WORSE,

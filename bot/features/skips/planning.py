@@ -14,7 +14,6 @@ from bot.features.skips.conditions import as_ledger_platforms
 from bot.features.skips.deciding import Action, Case, Decision, decide, held_back
 from bot.features.skips.green_jobs import GreenJobs
 from bot.features.skips.held_back import HeldBack, Why
-from bot.features.skips.machines import applies
 from bot.features.skips.matching import JobFailure
 from bot.features.skips.picks import pick_of
 from bot.features.skips.scope import (
@@ -24,6 +23,7 @@ from bot.features.skips.scope import (
     obstacle,
     probably_running,
 )
+from bot.work.machines import applies
 from bot.work.proposals.branch import Branch
 from bot.work.proposals.model import Entry, Kind, Proposal, Sighting
 
@@ -109,4 +109,6 @@ class Planner:
             describe(size) if size else None,
             failures[0].test.runner,
             size,
+            run=self.reader.run.id,
+            is_build=bool(self.reader.run.source),
         )

@@ -21,7 +21,6 @@ from bot.edges.processes import run_limited
 from bot.features.skips.cases import CaseReader
 from bot.features.skips.deciding import held_back
 from bot.features.skips.held_back import HeldBack, Why
-from bot.features.skips.machines import machine_of
 from bot.features.skips.matching import JobFailure
 from bot.features.skips.opening import Plan, open_pulls
 from bot.features.skips.planning import Planner
@@ -35,6 +34,7 @@ from bot.work.findings.gather.results import with_results
 from bot.work.findings.gather.runs import header
 from bot.work.findings.model import Findings
 from bot.work.findings.tracking import TicketIndex
+from bot.work.machines import machine_of
 from bot.work.proposals.branch import Branch
 from bot.work.proposals.model import Proposal
 from bot.work.proposals.workspace import open_workspace
@@ -82,6 +82,8 @@ async def propose(request: FailedRun, context: Context) -> Outcome | None:
     config = project.config
     branch = await _branch_tested(project, run)
     if branch is None or run.status != "completed" or not config.skips.enabled:
+        return None
+    if project.is_trial(run):
         return None
     if project.config_error:
         raise RefusedError(project.config_error)

@@ -1,43 +1,38 @@
 """Open the removal of each skip whose tickets are fixed, on the branches that have the fix."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from bot.core.base.commits import AlreadyApplied
 from bot.core.base.errors import RefusedError
-from bot.core.base.tickets import Ticket, TicketState
-from bot.core.ledger.model import Skip
+from bot.core.base.tickets import Ticket
 from bot.edges.git import Clone
 from bot.edges.github import comments, issues
 from bot.edges.github.errors import GitHubError
 from bot.features.skips import words
-from bot.features.skips.ageing import removable
-from bot.work.proposals.model import Entry, Kind, Proposal, Proposed, State
+from bot.work.proposals.model import Proposal, Proposed, State
 from bot.work.proposals.publish import publish
 from bot.work.proposals.workspace import Workspace
 
 
 async def open_removals(
     workspace: Workspace,
-    ledgers: Mapping[str, Sequence[Skip]],
-    states: Mapping[Ticket, TicketState],
+    removals: Sequence[Proposal],
 ) -> list[RefusedError]:
     """Return what GitHub refused, so that one branch's rules hold up no other branch."""
     refusals: list[RefusedError] = []
     fixes: dict[Ticket, str | None] = {}
     kept: dict[Ticket, list[Proposed]] = {}
-    for name in sorted(ledgers, key=lambda name: name != workspace.project.main):
-        for skips in removable(ledgers[name], states):
-            removal = Proposal(Kind.UNSKIP, name, tuple(map(Entry.of, skips)))
-            try:
-                result = await _lacking_fix(workspace, removal, fixes)
-                result = result or await publish(workspace, removal, automatic=True)
-            except RefusedError as error:
-                refusals.append(error)
-                result = Proposed(name, State.REFUSED, detail=str(error))
-            if not result.state.is_fine and result.state is not State.DECLINED:
-                kept.setdefault(removal.tickets[0], []).append(result)
+    for removal in sorted(removals, key=lambda each: each.base != workspace.project.main):
+        try:
+            result = await _lacking_fix(workspace, removal, fixes)
+            result = result or await publish(workspace, removal, automatic=True)
+        except RefusedError as error:
+            refusals.append(error)
+            result = Proposed(removal.base, State.REFUSED, detail=str(error))
+        if not result.state.is_fine and result.state is not State.DECLINED:
+            kept.setdefault(removal.tickets[0], []).append(result)
     for ticket, results in kept.items():
         await _tell(workspace, ticket, results)
     return refusals

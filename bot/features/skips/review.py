@@ -12,11 +12,13 @@ from bot.edges import tickets
 from bot.edges.github import comments, views
 from bot.edges.github.errors import GitHubError
 from bot.edges.github.repo import Repo
-from bot.features.skips.ageing import is_overtaken, overdue
+from bot.features.skips.ageing import is_overtaken, overdue, removable
 from bot.features.skips.removals import open_removals
+from bot.features.skips.retiring.fixed import hand_removals
 from bot.features.skips.words import overtaken_comment, reminder, reminder_marker
 from bot.work.context import Context, Project, handler
 from bot.work.proposals.marker import proposal_of
+from bot.work.proposals.model import Entry, Kind, Proposal
 from bot.work.proposals.publish import publish
 from bot.work.proposals.workspace import BRANCHES_LANE, Workspace, open_workspace
 from bot.work.task import Priority
@@ -26,13 +28,16 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class AllSkips:
+    closed: int | None = None
+    """An issue that was just closed as fixed."""
+
     @property
     def lane(self) -> str:
         return BRANCHES_LANE
 
 
 @handler("skips.review", AllSkips, Priority.BACKGROUND)
-async def review(_: AllSkips, context: Context) -> None:
+async def review(request: AllSkips, context: Context) -> None:
     """Each branch has its own ledger, and so gets its own removal."""
     project = await context.project()
     if not project.config.skips.enabled:
@@ -43,7 +48,13 @@ async def review(_: AllSkips, context: Context) -> None:
         ledgers = {name: await _ledger(repo, name) for name in names}
         listed = (skip.ticket for ledger in ledgers.values() for skip in ledger)
         states = await tickets.states(repo, listed)
-        refusals = await open_removals(workspace, ledgers, states)
+        removals = [
+            Proposal(Kind.UNSKIP, name, tuple(map(Entry.of, skips)))
+            for name, ledger in ledgers.items()
+            for skips in removable(ledger, states)
+        ]
+        removals += await hand_removals(workspace, list(ledgers), request.closed)
+        refusals = await open_removals(workspace, removals)
         await mend_conflicts(workspace)
         await _flag_overtaken(workspace)
     for ticket, old in overdue(ledgers, states, project.config.skips.review_days, today).items():

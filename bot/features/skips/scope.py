@@ -12,8 +12,8 @@ from bot.core.reports.model import Status
 from bot.features.skips.conditions import Condition, narrowest
 from bot.features.skips.deciding import Decision
 from bot.features.skips.held_back import Why
-from bot.features.skips.machines import GENERAL, Machine, applies
 from bot.features.skips.matching import JobFailure
+from bot.work.machines import GENERAL, Machine, applies
 
 _SHARD = re.compile(r"(?:(?<![\w.])|(?<=shard)|(?<=shard_))\d+(?![\w.])", re.IGNORECASE)
 _RUNS_NO_TESTS = re.compile(r"\b(?:lint\w*|docs?|format\w*|typ(?:es|ing)|mypy|ruff)\b", re.I)

@@ -8,7 +8,6 @@ from bot.core.reports.names import short_name
 from bot.core.runs.choosing import newest
 from bot.core.runs.model import Job
 from bot.edges.github import comments, pulls
-from bot.features.skips.machines import Machine, machine_of
 from bot.features.skips.trial_results import is_on, trials
 from bot.features.skips.words import TRIAL_MARKER, trial_comment
 from bot.work.builds.stored import builds_of
@@ -17,6 +16,7 @@ from bot.work.events import BUILD_STORED, BuildEvent
 from bot.work.findings.gather.results import results_in
 from bot.work.findings.gather.runs import read_run, runs_of
 from bot.work.findings.model import Results
+from bot.work.machines import Machine, machine_of
 from bot.work.proposals.branch import Branch
 from bot.work.proposals.doubts import doubts_about
 from bot.work.proposals.marker import proposal_of

@@ -7,9 +7,9 @@ from bot.core.ledger.model import Skip
 from bot.core.logs.model import FailingTest
 from bot.core.reports.model import Status
 from bot.core.runs.model import Job
-from bot.features.skips.machines import Machine, platforms_named
 from bot.work.findings.model import Results
 from bot.work.findings.tracking import lists
+from bot.work.machines import Machine, platforms_named
 from bot.work.proposals.model import Trial
 
 _WORST_FIRST = (Status.FAILED, Status.ERROR, Status.PASSED, Status.SKIPPED, Status.SUPPRESSED)

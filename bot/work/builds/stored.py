@@ -22,7 +22,8 @@ async def builds_of(project: Project, sha: str, branch: str | None) -> list[Find
     if not (database := project.edges.store.database):
         return []
     listed = await database.run(builds.of_commits, project.repo.name, [sha])
-    return await _loaded(project, _newest(each for each in listed if each.branch == branch))
+    own = (each for each in listed if each.branch == branch and not project.is_trial(each.run))
+    return await _loaded(project, _newest(own))
 
 
 async def builds_along(project: Project, run: Run, branch: str, shas: Sequence[str]) -> list[Run]:

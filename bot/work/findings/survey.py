@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from bot.core.base.pulls import Check, PullState
 from bot.core.runs.choosing import is_for_pull, newest, replaced_failure, reran_failed_jobs
@@ -97,7 +98,7 @@ async def survey(
         closed_too=bool(commit.head_repository) or any(map(is_for_pull, on_branch)),
     )
     project = await context.project_or_defaults(view.setup)
-    runs = newest(documents, pulls=max(1, count_open(view.threads)))
+    runs = newest(filterfalse(project.is_trial, documents), pulls=max(1, count_open(view.threads)))
     for run in list(runs):
         failed = replaced_failure(run, documents)
         if failed and failed not in runs:

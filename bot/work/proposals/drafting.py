@@ -1,13 +1,14 @@
 """Work out the edit that a proposal makes on its base branch."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.core import edit
 from bot.core.base.trees import ChangedTree, Changes
 from bot.core.config.platforms import Platforms
+from bot.core.retire.removing import remove_by_key
 from bot.work.proposals.branch import Branch
-from bot.work.proposals.model import Kind, Proposal
+from bot.work.proposals.model import Entry, Kind, Proposal
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,11 +23,9 @@ class Draft:
 
 
 def draft(base: Branch, proposal: Proposal, platforms: Platforms) -> Draft:
-    skips = {entry.skip(): entry for entry in proposal.entries}
     if proposal.kind is Kind.UNSKIP:
-        going = {(skip.test, skip.ticket) for skip in skips}
-        kept = [skip for skip in base.ledger if (skip.test, skip.ticket) not in going]
-        return Draft(proposal, edit.rewrite(base.tree, base.ledger, kept, platforms))
+        return Draft(proposal, _removal(base, proposal.entries, platforms))
+    skips = {entry.skip(): entry for entry in proposal.entries}
     present = [skip for skip in skips if not skip.path or base.locate(skip.test, skip.glob)]
     by_hand = base.skipped_by_hand(present, platforms)
     new = [skip for skip in present if skip not in by_hand]
@@ -37,3 +36,18 @@ def draft(base: Branch, proposal: Proposal, platforms: Platforms) -> Draft:
         tuple(dict.fromkeys(by_hand.values())),
         edit.reasons_for_block(ChangedTree(base.tree, changes), new, platforms),
     )
+
+
+def _removal(base: Branch, entries: Sequence[Entry], platforms: Platforms) -> Changes:
+    """An entry that only narrows takes its platforms from the skip as the ledger has it now."""
+    going = {(e.test, e.skip().ticket): e for e in entries if not e.by_hand}
+    kept = []
+    for skip in base.ledger:
+        if not (entry := going.get((skip.test, skip.ticket))):
+            kept.append(skip)
+        elif entry.stays:
+            newer = set(skip.platforms) - set(entry.platforms)
+            kept.append(replace(skip, platforms=tuple(sorted({*entry.stays, *newer}))))
+    ours = edit.rewrite(base.tree, base.ledger, kept, platforms)
+    by_hand = {(entry.test, entry.by_hand): entry.stays for entry in entries if entry.by_hand}
+    return {**ours, **remove_by_key(ChangedTree(base.tree, ours), by_hand, platforms)}

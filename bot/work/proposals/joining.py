@@ -17,9 +17,9 @@ def without_declined(new: Proposal, declined: Iterable[Proposal]) -> Proposal:
 def joined(old: Proposal | None, new: Proposal) -> Proposal:
     """One pull request for each ticket and branch: what is new joins the one that is open."""
     old = old or replace(new, entries=(), sightings=())
-    entries = {(entry.test, entry.ticket): entry for entry in old.entries}
+    entries = {(entry.test, entry.ticket, entry.by_hand): entry for entry in old.entries}
     for entry in new.entries:
-        key = entry.test, entry.ticket
+        key = entry.test, entry.ticket, entry.by_hand
         widen = key in entries and new.kind is Kind.SKIP and not new.asked_by
         entries[key] = _widened(entries[key], entry) if widen else entry
     # The next review removes the rest of a fixed ticket's skips. Nothing else comes back by itself.
@@ -31,8 +31,10 @@ def joined(old: Proposal | None, new: Proposal) -> Proposal:
     tests = {entry.test for entry in kept}
     # The first sighting on a branch stands, or every failing run would edit the pull request.
     sightings = {(seen.test, seen.branch): seen for seen in (*new.sightings, *old.sightings)}
+    passes = {(each.test, each.platform): each for each in (*new.passes, *old.passes)}
     return replace(
         old,
+        passes=tuple(passes[key] for key in sorted(passes, key=str) if key[0] in tests),
         entries=kept,
         sightings=tuple(seen for (test, _), seen in sorted(sightings.items()) if test in tests),
         onto=tuple(sorted({*old.onto, *new.onto})),

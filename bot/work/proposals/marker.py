@@ -17,6 +17,10 @@ def proposal_of(pull: Pull, repo: str) -> Proposal | None:
     encoded = pull.body.rpartition(MARKER_START)[2].partition(MARKER_END)[0]
     try:
         proposal = msgspec.json.decode(base64.b64decode(encoded, validate=True), type=Proposal)
-        return proposal if proposal.tickets and proposal.base == pull.base else None
+        return (
+            proposal
+            if proposal.entries and proposal.branch and proposal.base == pull.base
+            else None
+        )
     except (ValueError, msgspec.MsgspecError, RefusedError):
         return None

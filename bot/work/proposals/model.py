@@ -1,8 +1,10 @@
 """The pull requests that add, pick and remove skips."""
 
+import re
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
+from hashlib import sha256
 from typing import Self
 
 from bot.core.accuracy.model import Mismatch
@@ -11,6 +13,7 @@ from bot.core.base.pulls import Pull
 from bot.core.base.tickets import Ticket
 from bot.core.ledger.model import Skip
 from bot.core.reports.model import Status
+from bot.core.retire.removing import Removal
 
 MARKER_START, MARKER_END = "<!-- firstfail:proposal v1 ", " -->"
 MAX_ENTRIES = 40
@@ -34,6 +37,10 @@ class Entry:
     xfail: bool = False
     glob: bool = False
     added: date | None = None
+    by_hand: str = ""
+    """For a hand-written skip, its key. Its `ticket` may then be empty."""
+    stays: tuple[str, ...] = ()
+    """In a removal, the platforms on which the test is still skipped."""
 
     @classmethod
     def of(cls, skip: Skip) -> Self:
@@ -42,8 +49,16 @@ class Entry:
             skip.test, ticket, skip.reason, skip.platforms, skip.xfail, skip.glob, skip.added
         )
 
+    @classmethod
+    def of_removal(cls, removal: Removal) -> Self:
+        skip, cases = removal.skip.skip, removal.cases
+        on = {each for case in cases for each in case.on} if all(c.on for c in cases) else ()
+        ticket = str(skip.tickets[0]) if skip.tickets else ""
+        test, key = removal.skip.test, removal.skip.key
+        return cls(test, ticket, skip.reason, tuple(sorted(on)), skip.xfail, by_hand=key)
+
     def skip(self) -> Skip:
-        ticket = Ticket.parse(self.ticket)
+        ticket = Ticket.parse(self.ticket) if self.ticket else Ticket()
         return Skip(
             self.test, ticket, self.reason, self.platforms, self.xfail, self.glob, self.added
         )
@@ -64,6 +79,18 @@ class Sighting:
     """The figures behind `mismatch`, with which later failures are compared."""
     also_reaches: tuple[str, ...] = ()
     """Green jobs that the skip applies to, and that may run the test."""
+    run: int | None = None
+    is_build: bool = False
+    """`run` is the id of another CI service's stored build."""
+
+
+@dataclass(frozen=True, slots=True)
+class Passes:
+    """The trial runs in which a test passed on a platform, or on all of theirs."""
+
+    test: str
+    platform: str | None
+    runs: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +115,8 @@ class Proposal:
     source: Source | None = None
     asked_by: str | None = None
     """The person who asked for it. None for the App's own idea."""
+    passes: tuple[Passes, ...] = ()
+    """For a removal that trial runs justify, whatever its tickets say."""
 
     @property
     def tests(self) -> list[str]:
@@ -95,13 +124,18 @@ class Proposal:
 
     @property
     def tickets(self) -> list[Ticket]:
-        return list(dict.fromkeys(Ticket.parse(entry.ticket) for entry in self.entries))
+        return list(dict.fromkeys(Ticket.parse(e.ticket) for e in self.entries if e.ticket))
 
     @property
     def branch(self) -> str:
         """Predictable, so that earlier pull requests are found, the closed ones too."""
         if self.source:
             return pick_branch(self.source.pull or self.source.sha[:12], self.base)
+        if not self.entries[0].ticket:
+            path = self.entries[0].test.partition("::")[0]
+            name = re.sub(r"\W", "_", path.rpartition("/")[2].removesuffix(".py"), flags=re.ASCII)
+            digest = sha256(path.encode()).hexdigest()[:6]
+            return f"{OWN_PREFIX}{self.kind}/{name[:60]}-{digest}/{self.base}"
         return ticket_branch(self.kind, self.tickets[0], self.base)
 
 

@@ -10,12 +10,14 @@ from bot.core.base import markdown as md
 from bot.core.base.plain import count, listing, one_line
 from bot.core.config.model import Config
 from bot.core.ledger.model import split_test
+from bot.core.loosen.figures import is_near
 from bot.work.proposals.messages import inert, pick_title
 from bot.work.proposals.model import (
     MARKER_END,
     MARKER_START,
     Doubt,
     Kind,
+    Passes,
     Proposal,
     Proposed,
     Sighting,
@@ -37,12 +39,17 @@ def title(proposal: Proposal) -> str:
     what = _short(tests[0]) if len(tests) == 1 else count(len(tests), "test")
     verb = "Skip" if proposal.kind is Kind.SKIP else "Stop skipping"
     tickets = one_line(", ".join(map(str, proposal.tickets)), 80)
-    return inert(f"{verb} {one_line(what, 140)} ({tickets})")
+    if proposal.passes and any(entry.stays for entry in proposal.entries):
+        what += (
+            f" on {listing(sorted({each.platform or 'some GPUs' for each in proposal.passes}), 2)}"
+        )
+    return inert(f"{verb} {one_line(what, 140)}" + (f" ({tickets})" if tickets else ""))
 
 
 def commit_message(proposal: Proposal) -> str:
     lines = dict.fromkeys(
-        f"{e.test}\n    {e.ticket}: {one_line(e.reason)}" for e in proposal.entries
+        f"{e.test}\n    {': '.join(filter(None, [e.ticket, one_line(e.reason)]))}"
+        for e in proposal.entries
     )
     subject = one_line(proposal.source.title) if proposal.source else title(proposal)
     return inert("\n".join([subject, "", *lines]))
@@ -66,6 +73,15 @@ def body(
     ]
     if proposal.kind is not Kind.UNSKIP:
         blocks += _how_to(proposal)
+    if (
+        proposal.kind is Kind.SKIP
+        and proposal.sightings
+        and all(is_near(s.size) and s.run for s in proposal.sightings)
+    ):
+        loosen = md.code("/loosen" if config.commands.short else "/firstfail loosen")
+        blocks.append(
+            f"The miss is near. To keep the test and widen its tolerance, comment {loosen}."
+        )
     if proposal.onto:
         targets = listing([md.code(branch) for branch in proposal.onto])
         blocks.append(f"Once this is merged, it is cherry-picked to {targets}.")
@@ -93,14 +109,19 @@ def results_table(results: Sequence[Proposed]) -> str:
 def _lead(proposal: Proposal, config: Config) -> Iterator[str]:
     tickets = listing([ticket_link(ticket, config) for ticket in proposal.tickets], _SHOWN)
     tests = count(len(proposal.tests), "test")
+    again = f"Runs {tests} again that {md.code(proposal.base)} skips"
     if source := proposal.source:
         yield f"Cherry-pick of {f'#{source.pull}' if source.pull else source.sha}"
         yield f"Skips {tests} tracked in {tickets}. The edit was written afresh for this branch."
     elif proposal.kind is Kind.SKIP:
         yield f"Skips {tests} tracked in {tickets}."
+    elif proposal.passes:
+        tracked = f" Tracked in {tickets}." if tickets else ""
+        yield f"{again}, as trial runs passed.{tracked}"
+        yield "\n".join(map(_passes, proposal.passes[: 2 * _SHOWN]))
     else:
         why = "" if proposal.asked_by else " Every ticket of these skips is done."
-        yield f"Runs {tests} again that {md.code(proposal.base)} skips for {tickets}.{why}"
+        yield f"{again}{tickets and f' for {tickets}'}.{why}"
         yield "A ticket's state is no proof. A comment here will say what CI did with the tests."
     if proposal.asked_by:
         yield f"Asked for by {md.code(proposal.asked_by)}."
@@ -110,12 +131,22 @@ def _table(proposal: Proposal) -> str:
     rows = dict.fromkeys(
         (
             md.code(one_line(entry.test, 200)) + (" (expected to fail)" if entry.xfail else ""),
-            listing([md.code(name) for name in entry.platforms]) or "everywhere",
+            (listing([md.code(name) for name in entry.platforms]) or "everywhere")
+            + (f", and still on {listing([*map(md.code, entry.stays)])}" if entry.stays else ""),
             md.text(one_line(entry.reason, 120)),
         )
         for entry in proposal.entries
     )
     return md.table(["test", "where", "reason"], rows)
+
+
+def _passes(passes: Passes) -> str:
+    where = f"on {md.code(passes.platform)}" if passes.platform else "on every machine"
+    runs = ", ".join(
+        md.link(str(number), url) for number, url in enumerate(passes.runs[:_SHOWN], 1)
+    )
+    name = md.code(one_line(_short(passes.test), 200))
+    return f"- {name} passed {where} in {count(len(passes.runs), 'trial run')} in a row: {runs}."
 
 
 def _sighting(seen: Sighting) -> str:

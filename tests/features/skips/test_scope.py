@@ -12,9 +12,9 @@ from bot.edges import shipped
 from bot.features.skips.conditions import as_ledger_platforms
 from bot.features.skips.deciding import Action, Case, decide
 from bot.features.skips.held_back import Why
-from bot.features.skips.machines import machine_of
 from bot.features.skips.matching import JobFailure, TicketFacts, platforms_in_title
 from bot.features.skips.scope import OtherJob, conditions_for, obstacle
+from bot.work.machines import machine_of
 
 PLATFORMS = read_config(None, shipped.defaults()).platforms
 STEP = frozenset({"Test"})

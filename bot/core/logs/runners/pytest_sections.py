@@ -11,6 +11,8 @@ from itertools import groupby
 from textwrap import dedent
 
 from bot.core.logs.commands import in_checkout, printed_command
+from bot.core.logs.frames import frames_in
+from bot.core.logs.model import Frame
 from bot.core.logs.runners import tracebacks
 from bot.core.logs.runners.runner import message
 
@@ -33,6 +35,7 @@ class Section:
     spans: list[range]
     command: str | None
     """One that the test printed for running it again."""
+    frames: tuple[Frame, ...] = ()
 
 
 def read(title: str, lines: list[str], spans: list[range]) -> Section:
@@ -42,7 +45,8 @@ def read(title: str, lines: list[str], spans: list[range]) -> Section:
     file = next(filter(_TEST_FILE.search, files), None)
     if crash := next(filter(None, map(_WORKER_CRASH.match, lines)), None):
         return Section(title_of(crash[1]), _WORKER_CRASHED, file, spans, None)
-    return Section(title, message(_explanation(lines)), file, spans, printed_command(lines))
+    said = message(_explanation(lines))
+    return Section(title, said, file, spans, printed_command(lines), frames_in(lines))
 
 
 def title_of(test_id: str) -> str:

@@ -51,7 +51,8 @@ class Session:
             path = f"{cwd}/{file}" if checkout_folder(cwd) != "" else file
             messages = [section.message for section in own]
             for text in messages if any(messages) else [self.named.get(test_id)]:
-                yield FailingTest(test_id, text, "pytest", command, path), spans
+                frames = own[0].frames if len(own) == 1 else ()
+                yield FailingTest(test_id, text, "pytest", command, path, frames), spans
 
     def _command(self, test_id: str, cwd: str) -> str | None:
         file, _, name = test_id.partition("::")

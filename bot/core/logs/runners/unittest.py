@@ -5,6 +5,7 @@ from itertools import chain, islice
 
 from bot.core.logs.commands import in_checkout, is_inside_checkout, printed_command
 from bot.core.logs.crashes import Ending
+from bot.core.logs.frames import frames_in
 from bot.core.logs.lines import Cursor
 from bot.core.logs.model import FailingTest
 from bot.core.logs.runners import tracebacks
@@ -61,7 +62,8 @@ class Unittest(Runner):
         if main and not (path or "").replace("\\", "/").endswith(f"/{main.removeprefix('./')}"):
             path = main  # an inherited test's traceback shows only the file that it came from
         command = None if is_nose else printed_command(lines) or self._command(test_id, main, path)
-        test = FailingTest(test_id, message(tracebacks.exception(lines)), self.name, command, path)
+        said = message(tracebacks.exception(lines))
+        test = FailingTest(test_id, said, self.name, command, path, frames_in(lines))
         marks = [
             PassMark(f"{method} ({owner}.{method})", _passed),
             PassMark(f"{method} ({owner})", _passed),

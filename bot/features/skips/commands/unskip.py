@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.core import edit
 from bot.core.base import markdown as md
 from bot.core.base.errors import RefusedError
-from bot.core.base.tickets import tickets_in
+from bot.core.base.tickets import Ticket, tickets_in
 from bot.core.ledger.model import Skip
 from bot.edges.github import pulls, views
 from bot.features.skips.commands.request import SkipRequest, results_reply
 from bot.features.skips.commands.tickets import ticket_named
 from bot.features.skips.commands.words import skips_reply
+from bot.features.skips.retiring.candidates import named
 from bot.work.commands.frame import Invocation, IssueInvocation, Reply, Who, command
 from bot.work.commands.model import SkipWords
 from bot.work.commands.read import read_skip
+from bot.work.context import Project
 from bot.work.proposals.branch import Branch
 from bot.work.proposals.model import Entry, Kind, Proposal
 from bot.work.proposals.publish import publish
@@ -31,16 +32,11 @@ async def _unskip(call: Invocation | IssueInvocation) -> Reply:
     tickets = [ticket_named(typed, call.project) for typed in words.tickets]
     async with open_workspace(call.project) as workspace:
         branches = await request.branches(workspace)
-        chosen = edit.entries_chosen(
-            [skip for each in branches for skip in each.ledger], words.tests, tickets
-        )
         results, notes = [], []
-        for branch in branches:
-            if going := [skip for skip in branch.ledger if skip in chosen]:
-                entries = tuple(map(Entry.of, going))
-                removal = Proposal(Kind.UNSKIP, branch.name, entries, asked_by=call.login)
-                results.append(await publish(workspace, removal))
-                notes += _still_skipped(branch, going)
+        for branch, entries in await _chosen(branches, words.tests, tickets, call.project):
+            removal = Proposal(Kind.UNSKIP, branch.name, entries, asked_by=call.login)
+            results.append(await publish(workspace, removal))
+            notes += _still_skipped(branch, [e.skip() for e in entries if not e.by_hand])
     return results_reply("Not unskipped", results, notes[:10])
 
 
@@ -63,6 +59,25 @@ async def list_skips(call: Invocation) -> Reply:
     matter = {skip: "names its ticket" for skip in ledger if skip.ticket in named}
     matter |= {s: "changes its file" for s in ledger if s.path in files and s not in matter}
     return Reply(skips_reply(pull.base, ledger, matter, call.project.config))
+
+
+async def _chosen(
+    branches: Sequence[Branch], tests: Sequence[str], tickets: Sequence[Ticket], project: Project
+) -> list[tuple[Branch, tuple[Entry, ...]]]:
+    """Each test or ticket must have a skip on one of the branches."""
+    found: dict[str, list[Entry]] = {branch.name: [] for branch in branches}
+    for names, own in [([name], tickets) for name in tests] or [([], [each]) for each in tickets]:
+        refusals = []
+        for branch in branches:
+            try:
+                found[branch.name] += await branch.compute(
+                    named, branch, names, own, project.config.platforms
+                )
+            except RefusedError as refusal:
+                refusals.append(refusal)
+        if len(refusals) == len(branches):
+            raise refusals[0]
+    return [(b, tuple(dict.fromkeys(found[b.name]))) for b in branches if found[b.name]]
 
 
 def _still_skipped(branch: Branch, going: Sequence[Skip]) -> list[str]:

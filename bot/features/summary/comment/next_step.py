@@ -6,6 +6,7 @@ import shlex
 from bot.core.base import markdown as md
 from bot.core.config.model import Config
 from bot.core.history.model import Standing
+from bot.core.loosen.figures import is_near
 from bot.core.runs.choosing import is_for_pull, queued_pull
 from bot.core.runs.verdicts import Cause
 from bot.core.runs.wordings import Kind
@@ -61,6 +62,10 @@ def _for_failure(summary: Summary, config: Config) -> str:
         branch = md.code(failure.base.run.head_branch or "the base branch")
         fix = f"Update this branch once {branch} is fixed"
         skip = _skip(summary, failure, config)
+        if skip and all(is_near(note.mismatch) and note.test.frames for note in failure.tests):
+            tests = " ".join(_typed(note.test.id) for note in failure.tests)
+            loosen = _command(f"loosen {tests}", config)
+            return f"{fix}, widen the tolerance there with {loosen}, or propose a skip with {skip}"
         return f"{fix}, or propose a skip there with {skip}" if skip else f"{fix}."
     log = md.link(f"the {'job' if failure.run.source else 'step'}'s log", failure.roots[0].url)
     if failure.cause is Cause.TIMEOUT:

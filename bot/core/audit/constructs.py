@@ -1,0 +1,242 @@
+"""A hand-written skip in the syntax tree, and the cases in which it applies."""
+
+import ast
+import re
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import combinations, pairwise, product
+
+from bot.core.audit.model import SourceSkip
+from bot.core.audit.versions import version_in
+from bot.core.config.platforms import Platforms, Version
+from bot.core.edit.idioms.learn import Idioms
+from bot.core.edit.idioms.machines import Machine, Vocabulary
+from bot.core.edit.idioms.meaning import Meaning, run_test
+from bot.core.edit.idioms.tracer import Tracer
+from bot.core.edit.idioms.values import Frame, Test, Unknown, UntraceableError, Value
+from bot.core.edit.imports import children_on, names_in
+from bot.core.edit.modules import Module, Project
+from bot.core.edit.python import Function, arguments_of, last_name
+
+_TAKES_CONDITION = ("skipIf", "skipif", "xfail", "expectedFailureIf", "skipUnless")
+_PLAIN = ("skip", "xfail", "expectedFailure", "skipTest", "SkipTest")
+_ASKS_FOR_EQUIPMENT = re.compile(
+    r"(?i)count|availab|\bha(?:s|ve)_?|capab|import|install|memory|is None|at_least|world_size"
+    r"|support"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """One of the alternatives of a skip's condition, with whatever else must hold."""
+
+    node: ast.expr | None = None
+    on: tuple[str, ...] = ()
+    """Conditions such as `rocm+windows`. It applies only where one of them holds."""
+    versions: tuple[Version, ...] = ()
+    is_exact: bool = True
+    """Nothing else decides it, except which of the test's parameters it is."""
+    asks_for_equipment: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Construct:
+    skip: SourceSkip
+    path: tuple[ast.AST, ...]
+    """From the module down to the call, mark or decorator."""
+    condition: ast.expr | None
+    """The one that is split into cases: the skip's own, or that of the `if` around it."""
+    cases: tuple[Case, ...]
+
+    @property
+    def on(self) -> tuple[str, ...]:
+        return tuple(sorted({each for case in self.cases for each in case.on}))
+
+
+@dataclass(frozen=True, slots=True)
+class _Reach:
+    machines: frozenset[Machine] = frozenset()
+    """The least machines on which it can hold. Empty if it needs no platform."""
+    is_exact: bool = False
+
+
+_Trace = Callable[[Tracer], bool]
+
+
+class Constructs:
+    """Platforms are found by tracing each condition, so a project's own predicates count."""
+
+    def __init__(self, project: Project, platforms: Platforms) -> None:
+        self._project, self._platforms = project, platforms
+        self._known: dict[tuple[str, str], tuple[_Reach, _Reach]] = {}
+
+    def of(self, skip: SourceSkip) -> Construct | None:
+        """None for a skip that isn't Python, or that is one of our own edits."""
+        module = self._project.readable(skip.path) if skip.path.endswith(".py") else None
+        if not (module and (path := _path_to(module.source.tree, skip))):
+            return None
+        node, tests = path[-1], list(_conditions_above(path))
+        assert isinstance(node, ast.expr)
+        function = next((each for each in reversed(path) if isinstance(each, Function)), None)
+        if own := _own_condition(node):
+            tests.append(own)
+        elif last_name(node) not in _PLAIN or (not tests and skip.conditional):
+            is_decorator = node in getattr(path[-2], "decorator_list", ())
+            case = self._case(module, function, tests, node if is_decorator else None)
+            return Construct(
+                skip,
+                path,
+                None,
+                (Case(None, case.on, case.versions, is_decorator and case.is_exact),),
+            )
+        if not tests:
+            return Construct(skip, path, None, (Case(),))
+        last = tests[-1]
+        options = (
+            last.values if isinstance(last, ast.BoolOp) and isinstance(last.op, ast.Or) else [last]
+        )
+        cases = (self._case(module, function, [*tests[:-1], each], None) for each in options)
+        return Construct(skip, path, last, tuple(cases))
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._platforms, amd_is_cuda=False)
+
+    @cached_property
+    def _meanings(self) -> tuple[Meaning, Meaning]:
+        """With PyTorch the word `cuda` may mean any GPU, and is taken literally only if alone."""
+        return Idioms(self._project, self._platforms, "").meaning, Meaning(
+            self._project, self.vocabulary
+        )
+
+    def _case(
+        self,
+        module: Module,
+        function: Function | None,
+        tests: Sequence[ast.expr],
+        decorator: ast.expr | None,
+    ) -> Case:
+        atoms = [atom for test in tests for atom in _conjuncts(test)]
+        versions = {atom: version for atom in atoms if (version := version_in(atom))}
+        arguments = arguments_of(function) if function else []
+        variables: dict[str, Value] = {name: Unknown(name) for name in arguments}
+        traces = {a: partial(_holds, a, Frame(module, ChainMap(variables))) for a in atoms}
+        traces |= {decorator: partial(_skips, decorator, module)} if decorator else {}
+        reaches = {a: self._reaches(module, a, traces[a]) for a in traces if a not in versions}
+        sure = {atom: pair[0] for atom, pair in reaches.items() if pair[0].machines}
+        found = sure or {
+            a: _Reach(pair[1].machines) for a, pair in reaches.items() if pair[1].machines
+        }
+        others = [atom for atom in reaches if atom not in found]
+        machines = (
+            self.vocabulary.machine(frozenset().union(*each))
+            for each in product(*(r.machines for r in found.values()))
+        )
+        return Case(
+            tests[-1] if tests else None,
+            tuple(sorted({self._spelt(machine) for machine in machines if machine})),
+            tuple(versions.values()),
+            not versions
+            and all(each.is_exact for each in found.values())
+            and all(_picks_a_parameter(atom, arguments) for atom in others),
+            any(
+                _ASKS_FOR_EQUIPMENT.search(ast.unparse(atom))
+                for atom in others
+                if atom is not decorator
+            ),
+        )
+
+    def _reaches(self, module: Module, node: ast.expr, trace: _Trace) -> tuple[_Reach, _Reach]:
+        key = module.path, ast.dump(node)
+        if key not in self._known:
+            first, second = (self._reach(meaning, node, trace) for meaning in self._meanings)
+            self._known[key] = first, second
+        return self._known[key]
+
+    def _reach(self, meaning: Meaning, node: ast.expr, trace: _Trace) -> _Reach:
+        asked: set[str] = set()
+
+        def outcomes(machine: Machine) -> set[bool]:
+            return set(meaning.outcomes(machine, trace, asked))
+
+        with suppress(UntraceableError):
+            if True in outcomes(frozenset()):
+                return _Reach()
+            found: dict[Machine, set[bool]] = {}
+            for size in (1, 1, 2):  # on one platform, the code may ask about another
+                for machine in filter(
+                    None, map(self.vocabulary.machine, combinations(sorted(asked), size))
+                ):
+                    if not any(known <= machine for known in found) and True in (
+                        own := outcomes(machine)
+                    ):
+                        found[machine] = own
+            least = {m: own for m, own in found.items() if not any(other < m for other in found)}
+            return _Reach(frozenset(least), all(own == {True} for own in least.values()))
+        name = last_name(node)
+        named = self.vocabulary.of_name(name) or self.vocabulary.of_skip_name(name)
+        return _Reach(
+            frozenset(filter(None, [self.vocabulary.machine([named]) if named else None]))
+        )
+
+    def _spelt(self, machine: Machine) -> str:
+        families = {self._platforms[name].family for name in machine if name in self._platforms}
+        return "+".join(sorted(machine - families))
+
+
+def _holds(test: ast.expr, frame: Frame, tracer: Tracer) -> bool:
+    return tracer.holds(test, frame)
+
+
+def _skips(decorator: ast.expr, module: Module, tracer: Tracer) -> bool:
+    decorate = tracer.value(decorator, Frame(module, ChainMap()))
+    return bool(run_test(tracer, tracer.apply(decorate, (Test(),), {})))
+
+
+def _path_to(node: ast.AST, skip: SourceSkip) -> tuple[ast.AST, ...]:
+    if isinstance(node, ast.expr) and (node.lineno, node.col_offset) == (skip.line, skip.column):
+        return (node,)
+    inner = (_path_to(child, skip) for child in children_on(node, [skip.line]))
+    return next(((node, *path) for path in inner if path), ())
+
+
+def _conditions_above(path: Sequence[ast.AST]) -> Iterator[ast.expr]:
+    """That an `elif`'s earlier branches weren't taken says nothing of where it applies."""
+    for node, inner in pairwise(path):
+        if isinstance(node, ast.If | ast.IfExp):
+            body = node.body if isinstance(node.body, list) else [node.body]
+            if inner in body:
+                yield node.test
+            elif not (isinstance(inner, ast.If) and inner.col_offset == node.col_offset):
+                yield _negated(node.test)
+
+
+def _own_condition(node: ast.expr) -> ast.expr | None:
+    name = last_name(node)
+    if not isinstance(node, ast.Call) or name not in _TAKES_CONDITION:
+        return None
+    given = [*(each.value for each in node.keywords if each.arg == "condition"), *node.args]
+    if not given or isinstance(given[0], ast.Constant | ast.JoinedStr):
+        return None
+    return _negated(given[0]) if name == "skipUnless" else given[0]
+
+
+def _negated(test: ast.expr) -> ast.expr:
+    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        return test.operand
+    return ast.copy_location(ast.UnaryOp(ast.Not(), test), test)
+
+
+def _conjuncts(test: ast.expr) -> list[ast.expr]:
+    if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
+        return [atom for each in test.values for atom in _conjuncts(each)]
+    return [test]
+
+
+def _picks_a_parameter(test: ast.expr, arguments: Sequence[str]) -> bool:
+    has_call = any(isinstance(node, ast.Call) for node in ast.walk(test))
+    is_own = "_testMethodName" in ast.unparse(test) or names_in(test) & ({*arguments} - {"self"})
+    return bool(is_own) and not has_call

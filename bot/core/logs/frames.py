@@ -1,0 +1,42 @@
+"""The frames of a Python traceback, with their source, as Python and pytest print them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+
+from bot.core.logs.model import Frame
+
+_NATIVE = re.compile(r'[ |]*File "([^"]+)", line (\d{1,9}), in (\S+)')
+_PYTEST = re.compile(r"((?:[A-Z]:)?[^\s:][^:]*\.py):(\d{1,9}):(?: in (\S+)| [\w.]*)?$")
+_INSTALLED = re.compile(
+    r"[/\\](?:site|dist)-packages[/\\]|[/\\][Ll]ib(?:64)?[/\\]python[\d.]+t?[/\\]|^<"
+)
+_UNDERLINE = re.compile(r"[ ~^]*$|\s*\.\.\.<\d+ lines?>\.\.\.")
+_MAX_FRAMES, _MAX_LINES, _MAX_WIDTH = 12, 12, 300
+
+
+def frames_in(lines: Sequence[str]) -> tuple[Frame, ...]:
+    """Return the outermost first, without those of installed packages."""
+    own = [frame for frame in _frames(lines) if not _INSTALLED.search(frame.path)]
+    return tuple(own[:_MAX_FRAMES])
+
+
+def _frames(lines: Sequence[str]) -> Iterator[Frame]:
+    marked = None
+    for at, line in enumerate(lines):
+        if line.startswith(">"):  # pytest's long form gives the source first, and then its place
+            marked = at
+        elif found := _NATIVE.match(line) or _PYTEST.match(line):
+            if found[3]:
+                yield Frame(found[1], int(found[2]), _source(lines[at + 1 : at + _MAX_LINES]))
+            elif marked is not None:
+                first, *rest = lines[marked : marked + _MAX_LINES]
+                yield Frame(found[1], int(found[2]), _source([f" {first[1:]}", *rest]))
+            marked = None
+
+
+def _source(lines: Sequence[str]) -> tuple[str, ...]:
+    def is_source(line: str) -> bool:
+        return line.startswith("    ") and not (_UNDERLINE.match(line) or _NATIVE.match(line))
+
+    return tuple(line.strip()[:_MAX_WIDTH] for line in takewhile(is_source, lines))

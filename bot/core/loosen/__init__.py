@@ -1,0 +1,1 @@
+"""Widen the tolerance of a comparison that failed. Start at `edits.py`."""

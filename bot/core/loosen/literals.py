@@ -1,0 +1,174 @@
+"""The numbers in the source that an expression may stand for, and when each applies."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from bot.core.edit.python import Definition, Function, arguments_of, last_name, nested
+from bot.core.loosen.calls import assigned_value
+from bot.core.loosen.variants import Inputs, Variant, same_value, truth
+
+Guard = tuple[ast.expr, bool]
+"""A condition, and whether it must hold."""
+
+_MAX_DEPTH = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Leaf:
+    """Where an expression ends up: at a number, a table, or something that we can't read."""
+
+    node: ast.expr
+    guards: tuple[Guard, ...] = ()
+    is_shared: bool = False
+    """A name on the way to it is read elsewhere too."""
+    is_row: bool = False
+    """It is a cell of the test's own row of parameters."""
+
+    @property
+    def number(self) -> float | None:
+        value = self.node.value if isinstance(self.node, ast.Constant) else None
+        return float(value) if isinstance(value, int | float) else None
+
+    def may_apply(self, inputs: Inputs) -> bool:
+        return all(truth(test, inputs) in (wanted, None) for test, wanted in self.guards)
+
+
+def leaves_of(node: ast.expr, variant: Variant, scope: Function) -> list[Leaf]:
+    """Return those that may apply to the variant, for an expression in the function `scope`."""
+    leaves = _Tracer(variant, scope).follow(Leaf(node), 0)
+    return [each for each in leaves if each.may_apply(variant.inputs)]
+
+
+def is_dedicated(leaf: Leaf, variant: Variant) -> bool:
+    """Whether it serves only this variant, or only this value of the parameter that chose it."""
+    if leaf.is_shared or leaf.is_row or variant.selector == {}:
+        return not leaf.is_shared
+    named = {ast.unparse(each) for test, _ in leaf.guards for each in ast.walk(test)}
+    if not (subjects := named & variant.inputs.keys()):
+        return False
+    if variant.siblings:
+        reaching = [inputs for inputs in variant.siblings if leaf.may_apply(inputs)]
+        return all(row.get(name) == variant.inputs[name] for row in reaching for name in subjects)
+    return any(wanted and _is_equality(test, variant.inputs) for test, wanted in leaf.guards)
+
+
+def _is_equality(test: ast.expr, inputs: Inputs) -> bool:
+    is_one = isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq | ast.Is)
+    return is_one and truth(test, inputs) is True
+
+
+@dataclass(frozen=True, slots=True)
+class _Tracer:
+    variant: Variant
+    scope: Function
+
+    def follow(self, at: Leaf, depth: int) -> Iterator[Leaf]:
+        def on(node: ast.expr, *guards: Guard) -> Iterator[Leaf]:
+            return self.follow(replace(at, node=node, guards=(*at.guards, *guards)), depth + 1)
+
+        match at.node:
+            case _ if depth > _MAX_DEPTH:
+                yield at
+            case ast.IfExp(test=test, body=body, orelse=otherwise):
+                yield from (*on(body, (test, True)), *on(otherwise, (test, False)))
+            case ast.Name(id=name):
+                yield from self._of_name(at, name, depth)
+            case ast.Subscript(value=table, slice=key):
+                yield from self._entries(list(on(table)), key, None, at, depth)
+            case ast.Call(func=ast.Attribute(value=table, attr="get"), args=[key, *default]):
+                yield from self._entries(list(on(table)), key, next(iter(default), None), at, depth)
+            case _:
+                yield at
+
+    def _entries(
+        self, tables: Sequence[Leaf], key: ast.expr, default: ast.expr | None, at: Leaf, depth: int
+    ) -> Iterator[Leaf]:
+        for table in tables:
+            if not (isinstance(table.node, ast.Dict) and all(table.node.keys)):
+                yield at
+                continue
+            tests = [ast.Compare(key, [ast.Eq()], [each]) for each in table.node.keys if each]
+            for test, value in zip(tests, table.node.values, strict=True):
+                guards = (*table.guards, (test, True))
+                yield from self.follow(replace(table, node=value, guards=guards), depth + 1)
+            if default:
+                guards = (*at.guards, *((test, False) for test in tests))
+                yield from self.follow(replace(at, node=default, guards=guards), depth + 1)
+
+    def _of_name(self, at: Leaf, name: str, depth: int) -> Iterator[Leaf]:
+        tree = self.variant.file.module.source.tree
+        own = [each for each in _assignments(self.scope.body, name) if each[0] < at.node.lineno]
+        is_argument = name in arguments_of(self.scope)
+        if is_argument and not own:
+            yield from self._cells(at, name)
+            return
+        holder: ast.AST = self.scope if own else tree
+        found = own or list(_assignments(tree.body, name))
+        shared = at.is_shared or _reads(holder, name) > 1
+        later: tuple[Guard, ...] = ()
+        for _, value, guards, has_others in reversed(found):
+            leaf = Leaf(value, (*at.guards, *guards, *later), shared or has_others)
+            yield from self.follow(leaf, depth + 1) if hasattr(value, "lineno") else [at]
+            if not guards:
+                return
+            later += ((_all_of(guards), False),)  # an earlier value stands only where this doesn't
+        if is_argument or not found:
+            yield at
+
+    def _cells(self, at: Leaf, name: str) -> Iterator[Leaf]:
+        """A row without an id is named for its values, so an edit would rename its test."""
+        for decorator in self.scope.decorator_list:
+            match decorator:
+                case ast.Call(args=[names, ast.List(elts=rows) | ast.Tuple(elts=rows)]) if (
+                    last_name(decorator) == "parametrize" and name in _columns(names)
+                ):
+                    own = [row for row in rows if self._is_own(row, _columns(names))]
+                    if len(own) == 1:
+                        cell = _cells_of(own[0], _columns(names))[name]
+                        keywords = (*decorator.keywords, *getattr(own[0], "keywords", ()))
+                        has_id = any(each.arg in ("id", "ids") for each in keywords)
+                        shared = at.is_shared or not has_id or _reads(self.scope, name) > 1
+                        yield Leaf(cell, at.guards, shared, is_row=True)
+                        return
+        yield at
+
+    def _is_own(self, row: ast.expr, columns: Sequence[str]) -> bool:
+        cells, inputs = _cells_of(row, columns), self.variant.inputs
+        known = [name for name in cells if name in inputs]
+        return bool(known) and all(same_value(inputs[name], cells[name]) for name in known)
+
+
+def _assignments(
+    body: Sequence[ast.stmt], name: str, guards: tuple[Guard, ...] = ()
+) -> Iterator[tuple[int, ast.expr, tuple[Guard, ...], bool]]:
+    """Yield each one's line, value and guards, and whether it sets another name to the same."""
+    for each in body:
+        if isinstance(each, ast.If):
+            yield from _assignments(each.body, name, (*guards, (each.test, True)))
+            yield from _assignments(each.orelse, name, (*guards, (each.test, False)))
+        elif value := assigned_value(each, name):
+            yield each.lineno, value, guards, len(getattr(each, "targets", ())) > 1
+        elif not isinstance(each, Definition):
+            yield from _assignments(nested(each), name, guards)
+
+
+def _all_of(guards: Sequence[Guard]) -> ast.expr:
+    tests = [test if wanted else ast.UnaryOp(ast.Not(), test) for test, wanted in guards]
+    return ast.BoolOp(ast.And(), tests)
+
+
+def _reads(scope: ast.AST, name: str) -> int:
+    names = (node for node in ast.walk(scope) if isinstance(node, ast.Name))
+    return sum(node.id == name and isinstance(node.ctx, ast.Load) for node in names)
+
+
+def _columns(names: ast.expr) -> list[str]:
+    texts = (node.value for node in ast.walk(names) if isinstance(node, ast.Constant))
+    return [name.strip() for text in texts for name in str(text).split(",") if name.strip()]
+
+
+def _cells_of(row: ast.expr, columns: Sequence[str]) -> dict[str, ast.expr]:
+    cells = row.args if isinstance(row, ast.Call) and last_name(row) == "param" else [row]
+    cells = getattr(row, "elts", cells) if len(columns) > 1 else cells
+    return dict(zip(columns, cells, strict=True)) if len(cells) == len(columns) else {}

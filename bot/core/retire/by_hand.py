@@ -1,0 +1,82 @@
+"""The hand-written skips that can be taken out, and which of their cases hide a fault."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+
+from bot.core.audit.constructs import Case, Construct, Constructs
+from bot.core.audit.judge import reason_is_fault, reason_is_need
+from bot.core.audit.model import SourceSkip
+from bot.core.audit.python import python_skips
+from bot.core.base.errors import RefusedError
+from bot.core.base.trees import Tree
+from bot.core.config.platforms import Platforms
+from bot.core.edit.python import Function
+from bot.core.edit.repository import Repository
+
+_SET_UP = re.compile(r"::(?:setUp|setup|asyncSetUp)\w*$")
+
+
+@dataclass(frozen=True, slots=True)
+class HandSkip:
+    construct: Construct
+    faults: tuple[Case, ...]
+    """Its cases that hide a fault. The others state a need."""
+
+    @property
+    def skip(self) -> SourceSkip:
+        return self.construct.skip
+
+    @property
+    def test(self) -> str:
+        """What it keeps from running: a test, a class or a file."""
+        return _SET_UP.sub("", self.skip.test.removesuffix("[...]"))
+
+    @property
+    def key(self) -> str:
+        """Tells it from its test's other skips, wherever it moves and however it is laid out."""
+        parts = (self.construct.path[-1], self.construct.condition)
+        return sha256(" ".join(ast.unparse(p) for p in parts if p).encode()).hexdigest()[:12]
+
+
+class HandSkips:
+    def __init__(self, tree: Tree, platforms: Platforms) -> None:
+        self.repository = Repository(tree, platforms)
+        self.constructs = Constructs(self.repository.project, platforms)
+
+    def in_files(self, paths: Iterable[str]) -> Iterator[HandSkip]:
+        """A file that this Python can't parse has none."""
+        for path, data in self.repository.tree.read_many(p for p in paths if p.endswith(".py")):
+            with suppress(RefusedError):
+                found = filter(None, map(self.constructs.of, python_skips(path, data)))
+                yield from (
+                    HandSkip(each, tuple(c for c in each.cases if _is_fault(each.skip, c)))
+                    for each in found
+                    if _can_be_taken_out(each)
+                )
+
+
+def _is_fault(skip: SourceSkip, case: Case) -> bool:
+    """With no reason that says which, a skip for a platform or for everywhere is for a fault."""
+    if case.asks_for_equipment or reason_is_need(skip.reason):
+        return False
+    is_said = skip.xfail or skip.has_ticket or reason_is_fault(skip.reason)
+    return is_said or not skip.conditional or (bool(case.on) and not case.versions)
+
+
+def _can_be_taken_out(construct: Construct) -> bool:
+    """One in a helper or in a table doesn't show which tests it skips."""
+    *above, holder, node = construct.path
+    functions = [each for each in (*above, holder) if isinstance(each, Function)]
+    if functions and not functions[0].name.startswith(("test", "setUp", "setup", "asyncSetUp")):
+        return False
+    if node in getattr(holder, "decorator_list", ()):
+        return len(functions) < 2
+    if isinstance(holder, ast.Assign):
+        return ast.unparse(holder.targets[0]) == "pytestmark"
+    if isinstance(holder, ast.keyword):
+        return holder.arg == "marks" and bool(functions)
+    return isinstance(holder, ast.Expr | ast.Raise | ast.Return) and len(functions) < 2

@@ -1,0 +1,49 @@
+"""A branch's skips as the entries that a removal would have. These functions parse its source."""
+
+from collections.abc import Collection, Sequence
+
+from bot.core.base.tickets import Ticket
+from bot.core.config.platforms import Platforms
+from bot.core.retire.by_hand import HandSkips
+from bot.core.retire.choosing import citing, for_trial, skips_meant
+from bot.core.retire.removing import Removal
+from bot.work.proposals.branch import Branch
+from bot.work.proposals.model import Entry
+
+
+def on_trial(branch: Branch, platforms: Platforms) -> list[Entry]:
+    """A pass proves nothing about a skip that also depends on something that we can't see."""
+    skips = HandSkips(branch.tree, platforms)
+    exact = (r for r in for_trial(skips, ()) if all(case.is_exact for case in r.cases))
+    return [*map(Entry.of, branch.ledger), *map(Entry.of_removal, exact)]
+
+
+def still_there(branch: Branch, entries: Sequence[Entry], platforms: Platforms) -> list[Entry]:
+    """Return those that an earlier commit had too. A pass from before a skip says nothing of it."""
+    paths = {entry.test.partition("::")[0] for entry in entries if entry.by_hand}
+    by_hand = {(each.test, each.key) for each in HandSkips(branch.tree, platforms).in_files(paths)}
+    listed = {(skip.test, skip.platforms) for skip in branch.ledger}
+    return [
+        each
+        for each in entries
+        if (
+            (each.test, each.by_hand) in by_hand
+            if each.by_hand
+            else (each.test, each.platforms) in listed
+        )
+    ]
+
+
+def for_tickets(
+    branch: Branch, tickets: Collection[Ticket], platforms: Platforms
+) -> list[tuple[Entry, tuple[Ticket, ...]]]:
+    """Return each hand-written skip for a fault that cites one of them, with all that it cites."""
+    found = citing(HandSkips(branch.tree, platforms), tickets)
+    return [(Entry.of_removal(Removal(e, e.faults)), e.skip.tickets) for e in found if e.faults]
+
+
+def named(
+    branch: Branch, names: Sequence[str], tickets: Sequence[Ticket], platforms: Platforms
+) -> list[Entry]:
+    listed, by_hand = skips_meant(branch.tree, branch.ledger, names, tickets, platforms)
+    return [*(Entry.of(s) for s in branch.ledger if s in listed), *map(Entry.of_removal, by_hand)]

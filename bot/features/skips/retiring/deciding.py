@@ -1,0 +1,121 @@
+"""Decide from trial runs on which platforms a skip can go."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from bot.core.config.platforms import Platforms, holds
+from bot.core.ledger.model import split_test
+from bot.core.logs.model import FailingTest
+from bot.core.reports.model import Result, Status
+from bot.core.reports.names import name_parts
+from bot.work.findings.tracking import lists
+from bot.work.machines import Machine
+from bot.work.proposals.model import Entry, Passes
+
+
+@dataclass(frozen=True, slots=True)
+class TrialRun:
+    url: str
+    results: Mapping[Machine, Sequence[Result]]
+    """For each job that ran tests, or was meant to, what it lists of the skipped ones."""
+
+
+Series = Sequence[TrialRun]
+"""One trial workflow's last runs, newest first."""
+
+
+@dataclass(frozen=True, slots=True)
+class Retirement:
+    entry: Entry
+    passes: tuple[Passes, ...]
+
+
+def retirement(
+    entry: Entry,
+    trials: Sequence[Series],
+    needed: int,
+    in_use: Collection[str],
+    platforms: Platforms,
+) -> Retirement | None:
+    """`in_use` are the kinds of GPU that the project's ordinary CI has."""
+    machines = {machine for series in trials for run in series for machine in run.results}
+    conditions: Sequence[str | None] = entry.platforms or [None]
+    passed = {each: _passes(entry, each, trials, needed, platforms) for each in conditions}
+    if not entry.platforms:
+        kinds = {_family(name, platforms) for machine in machines for name in machine.hardware}
+        if not (passed[None] and kinds >= set(in_use)):
+            # It can stay on just some GPUs only if it passed on every machine without one.
+            plain = [[_without_gpus(run) for run in series] for series in trials]
+            has_plain = any(run.results for series in plain for run in series)
+            if has_plain and not _passes(entry, None, plain, needed, platforms):
+                return None
+            passed = {
+                k: _passes(entry, k, trials, needed, platforms) for k in sorted({*kinds, *in_use})
+            }
+    stays = tuple(each for each, urls in passed.items() if each and not urls)
+    found = tuple(Passes(entry.test, each, urls) for each, urls in passed.items() if urls)
+    return Retirement(replace(entry, stays=stays), found) if found else None
+
+
+def _passes(
+    entry: Entry, condition: str | None, trials: Sequence[Series], needed: int, platforms: Platforms
+) -> tuple[str, ...]:
+    """Return the runs that prove it, if each workflow that runs there passed it enough."""
+    urls: list[str] = []
+    for series in trials:
+        there = [_by_kind(run, condition, platforms) for run in series[:needed]]
+        if not any(there):
+            continue
+        kinds = {kind for run in there for kind in run}
+        is_proved = all(_has_passed(entry, run.get(kind, ())) for run in there for kind in kinds)
+        if len(there) < needed or not is_proved:
+            return ()
+        urls += [run.url for run in series[:needed]]
+    return tuple(urls)
+
+
+def _by_kind(
+    run: TrialRun, condition: str | None, platforms: Platforms
+) -> dict[frozenset[str], list[Result]]:
+    """Jobs on one kind of machine may be shards, of which only one has the test.
+
+    A condition with a version holds nowhere here, since a job's versions aren't known.
+    """
+    kinds: dict[frozenset[str], list[Result]] = defaultdict(list)
+    for machine, results in run.results.items():
+        if condition is None or holds(condition, machine.platforms, platforms):
+            kinds[machine.platforms] += results
+    return kinds
+
+
+def _has_passed(entry: Entry, results: Sequence[Result]) -> bool:
+    """Every listed variant must pass at once. One that was skipped may be the very one at issue."""
+    own = [result for result in results if covers(entry, result)]
+    return bool(own) and all(r.status is Status.PASSED and not r.flaky for r in own)
+
+
+def covers(entry: Entry, result: Result) -> bool:
+    """A hand-written skip covers every test that its function, class or file makes."""
+    if not entry.by_hand:
+        return lists(entry.skip(), FailingTest(result.id, path=result.file))
+    *scope, name = name_parts(entry.test)
+    parts = name_parts(result.id)
+    is_function = name.startswith("test") and split_test(entry.test)[0] is not None
+    for at, part in enumerate(parts):
+        is_same = part == name or (
+            is_function and re.fullmatch(rf"{re.escape(name)}(?:\[.*|\d+)", part)
+        )
+        shorter, longer = sorted((tuple(scope), parts[:at]), key=len)
+        if is_same and longer[len(longer) - len(shorter) :] == shorter:
+            return True
+    return False
+
+
+def _without_gpus(run: TrialRun) -> TrialRun:
+    return replace(run, results={m: own for m, own in run.results.items() if not m.hardware})
+
+
+def _family(name: str, platforms: Platforms) -> str:
+    return platforms[name].family or name
