@@ -20,7 +20,7 @@ _APPROX_LINE = re.compile(rf"assert (?:\S+\()?{_N}\)? == {_N} ± {_N}")
 _ALMOST = re.compile(rf"within {_N} (delta|places) \((?:\S+\()?{_N}\)? difference")
 _BOUND = re.compile(rf"assert (?:[\w.]+\()?{_N}(?:[,)][^<>\n]*?)? ([<>])=? {_N}$", re.MULTILINE)
 _UNITTEST_BOUND = re.compile(rf"{_N}(?:[,)][^\n]*?)? not (less|greater) than (?:or equal to )?{_N}")
-_VIOLATION = re.compile(rf"\(ACTUAL\), {_N} \(DESIRED\)")
+_VIOLATION = re.compile(r"\(ACTUAL\), (\S+) \(DESIRED\)")
 _DESIRED = re.compile(r"^ *(?:DESIRED|y): (.*)", re.MULTILINE | re.DOTALL)
 _DECIBELS = re.compile(r"(?i)s[qi]?n[ra]|\bdb\b")
 
@@ -115,14 +115,11 @@ def _pair(text: str, size: Mismatch) -> Miss | None:
 
 def _may_expect_zero(text: str, size: Mismatch) -> bool:
     """NumPy's relative error leaves out the elements that expect 0, which no `rtol` can pass."""
-    listed = [float(each) for each in _VIOLATION.findall(text)]
-    if 0 in listed or len(listed) == size.mismatched:
-        return 0 in listed
-    shown = _DESIRED.search(text)
-    values = (
-        re.findall(NUMBER, shown[1].partition("dtype")[0].partition("shape")[0]) if shown else []
-    )
-    return any(float(value) == 0 for value in values)
+    values = _VIOLATION.findall(text)
+    if len(values) != size.mismatched and (shown := _DESIRED.search(text)):
+        values += re.split("dtype|shape", shown[1])[0].split(",")
+    parts = (re.findall(NUMBER, value) for value in values)  # a complex number has two
+    return any(own and not any(map(float, own)) for own in parts)
 
 
 def _dtype(text: str) -> str | None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from bot.core.base.errors import RefusedError
-from bot.edges.github.client import GitHub
+from bot.edges.github.client import API_VERSION, GitHub
 from bot.edges.github.errors import check
 from bot.edges.github.repo import Repo
 
@@ -45,7 +45,7 @@ async def signed_in(github: GitHub, code: str) -> Person:
     check("the sign-in", *granted)
     if not (token := json.loads(granted.body).get("access_token")):
         raise RefusedError(f"GitHub refused the sign-in: {json.loads(granted.body).get('error')}")
-    headers["authorization"] = f"Bearer {token}"
+    headers |= {"authorization": f"Bearer {token}", "x-github-api-version": API_VERSION}
     reply = await github.transport.send(
         "GET", f"{settings.api_url}/user", headers, b"", follow=False
     )

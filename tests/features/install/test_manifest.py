@@ -10,7 +10,8 @@ from bot.features.registry import DISPATCHER
 
 
 def test_the_app_subscribes_to_what_is_routed_and_nothing_else():
-    assert set(EVENTS) == {route.event for route in DISPATCHER.routes}
+    sent_to_every_app = {"installation", "installation_repositories"}
+    assert set(EVENTS) == {route.event for route in DISPATCHER.routes} - sent_to_every_app
 
 
 def test_no_route_takes_what_the_redelivery_sweep_passes_over():

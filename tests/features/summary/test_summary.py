@@ -44,7 +44,8 @@ def green(on, repo=None, name="CI"):
 
 def headline(pull):
     [comment] = ours(pull)
-    return comment.split("\n")[1].removeprefix("### ")
+    line = comment.split("\n")[1].removeprefix("### ")
+    return line.removesuffix(": unknown whether this change is the cause")
 
 
 @pytest.mark.parametrize("from_fork", [False, True])
@@ -224,7 +225,7 @@ async def test_the_workflow_file_tells_gates_dependants_and_allowed_failures(wor
 async def test_a_failure_that_the_base_branch_has_too_offers_a_skip(world, repo, pull):
     base = red("main", repo)
     await world.tell(red(pull))
-    assert headline(pull).endswith(": probably not this change, as it fails on the base branch too")
+    assert headline(pull).endswith(": broken on the base branch too, so probably not this change")
     assert f"The same failure is [on `main`]({base.jobs[0].url})" in ours(pull)[0]
     assert f"`/skip {HALF} --ticket new`" in ours(pull)[0]
 
@@ -253,7 +254,7 @@ async def test_a_specific_message_matches_the_base_where_there_are_no_tests(worl
     run = repo.add_run(pull)
     run.add_job("build", "failure", log=error)
     await world.tell(run)
-    assert headline(pull).endswith("it fails on the base branch too")
+    assert headline(pull).endswith("on the base branch too, so probably not this change")
 
 
 async def test_forks_with_one_branch_name_get_their_own_comments(world, repo):
@@ -327,7 +328,7 @@ async def test_a_run_without_a_pull_request_gets_one_neutral_check_run(world, re
     await world.tell(run, run.jobs[0])
     [check] = repo.check_runs
     assert (check.name, check.conclusion) == ("firstfail", "neutral")
-    assert check.title == "1 job failed and cancelled 2 others"
+    assert check.title == "1 job failed and cancelled 2 others: unknown whether it is new"
     assert HALF in check.summary
 
     run.rerun()

@@ -33,8 +33,9 @@ def whose(summary: Summary) -> str:
         return f"{new} of the {len(failures)} errors {'is' if new == 1 else 'are'} new"
     if 0 < (same := standings[Standing.BROKEN]) < len(failures):
         return f"the base branch has {same} of the {len(failures)} errors too"
-    has_history = any(each.past for each in failures)
-    return "unknown whether this change is the cause" if has_history else ""
+    if not any(each.past for each in failures):
+        return ""
+    return f"unknown whether {'this change is the cause' if summary.on_pull else 'it is new'}"
 
 
 def past_sentence(failure: Failure) -> str:
