@@ -18,6 +18,7 @@ from bot.core.base.text import CHUNK
 from bot.core.config.platforms import checked
 from bot.core.logs.model import FailingTest
 from bot.core.loosen.edits import Loosening, loosen
+from bot.core.loosen.figures import message_of
 from bot.core.reports.model import FAILING, Report
 from bot.core.reports.names import is_meant
 from bot.core.reports.read.limits import NotAReportError
@@ -47,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
     checkout = Checkout.around(Path.cwd())
     platforms = platforms_of(checkout)
     failures = [test for name in arguments.files for test in _failures_in(name)]
-    chosen = [test for test in failures if mismatch(test.message)]
+    chosen = [test for test in failures if mismatch(message_of(test))]
     if arguments.tests:
         chosen = [t for t in failures if any(is_meant(name, t.id) for name in arguments.tests)]
     absent = [name for name in arguments.tests if not any(is_meant(name, t.id) for t in chosen)]

@@ -1,4 +1,4 @@
-"""Follow a traceback to the place in the test where the comparison is given its tolerance."""
+"""Find the argument in the test from which the failed comparison gets its tolerance."""
 
 import ast
 import re
@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from bot.core.base.errors import RefusedError
 from bot.core.edit.imports import names_in
 from bot.core.edit.modules import Module, Project
-from bot.core.edit.python import Function, arguments_of, last_line, last_name, nested
-from bot.core.logs.model import Frame
+from bot.core.edit.python import Function, arguments_of, last_name
 from bot.core.loosen.figures import Form
+from bot.core.loosen.names import definition_of, functions_in, reads, sources_of
+from bot.core.loosen.steps import Step
 from bot.core.loosen.variants import Variant
 
 _POSITIONS = {
@@ -21,19 +22,11 @@ _POSITIONS = {
     "assert_array_almost_equal": {"decimal": 2},
     "numpy_cupy_allclose": {"rtol": 0, "atol": 1},
 }
+_TAKES_NONE = ("approx", "assertAlmostEqual", "assert_close", "assertEqual")
+_JAX = ("assertAllClose", "assertArraysAllClose", "_CheckAgainstNumpy", "_CompileAndCheck")
 _COMPARES = re.compile(r"(?i)close|almost|^approx$|^assert\w*Equal$|AgainstNumpy|CompileAndCheck")
-_ANY_TOLERANCE = re.compile(r"(?i)(?:^|_)(?:tol|tolerance|eps|prec|precision|thresh\w*)s?$")
+ANY_TOLERANCE = re.compile(r"(?i)(?:^|_)(?:tol|tolerance|eps|prec|precision|thresh\w*)s?$")
 _BOUNDS = ("assertLess", "assertLessEqual", "assertGreater", "assertGreaterEqual")
-
-
-@dataclass(frozen=True, slots=True)
-class Step:
-    """A frame, found in the source."""
-
-    module: Module
-    function: Function
-    """The outermost one around the statement."""
-    statement: ast.stmt
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,51 +43,64 @@ class Slot:
     replaces: ast.expr | None = None
     """An argument that has to make way for it."""
 
+    @property
+    def name(self) -> str:
+        return last_name(self.call) if self.call else ""
 
-def steps_of(project: Project, frames: Sequence[Frame], variant: Variant) -> list[Step]:
-    """Return the frames from the test's own inwards. There are none if a decorator compared."""
-    steps: list[Step] = []
-    own, body = variant.file.module, variant.function
-    for frame in frames:
-        module = _module_of(project, frame.path, own)
-        if module is own and not steps:
-            if found := _find(own, frame, body):
-                steps.append(found)
-            elif _may_be_in(own, frame, body):
-                raise _changed(own, frame)
-        elif module and steps:
-            if not (found := _find(module, frame, None)):
-                raise _changed(module, frame)
-            steps = [found] if found.function is body else [*steps, found]
-    return steps
+    @property
+    def takes_none(self) -> bool:
+        """It is a library's comparison that reads `None` as its default."""
+        return self.name in (*_TAKES_NONE, *_JAX) and self.keyword != "decimal"
+
+    @property
+    def is_known(self) -> bool:
+        return self.takes_none or self.name in _POSITIONS
+
+    def is_jax(self, module: Module) -> bool:
+        return self.name in _JAX and "jtu" in module.scope
+
+    def beside(self, keyword: str) -> "Slot":
+        """Return the same call's slot for another tolerance."""
+        value = _given(self.call, keyword, self.callee) if self.call else None
+        return replace(self, keyword=keyword, value=value)
 
 
-def slot_of(steps: Sequence[Step], form: Form, keyword: str, is_private: bool) -> Slot:
-    """Go outwards from the comparison for as long as the tolerance is a function's parameter.
-
-    With `is_private` the test has no variants, so a helper that only it calls may be edited.
-    """
-    slot = _innermost(steps[-1].statement, form, keyword)
-    for inner, outer in zip(steps[:0:-1], steps[-2::-1], strict=False):
-        calls = (call for call in _calls(outer.statement) if last_name(call) == inner.function.name)
-        call, names = next(calls, None), _parameters_behind(slot, inner.function)
+def slot_of(
+    project: Project, variant: Variant, steps: Sequence[Step], form: Form, keyword: str
+) -> Slot:
+    """Go outwards from the comparison for as long as the tolerance is a function's parameter."""
+    if not steps:
+        return _of_decorator(project, variant, keyword)
+    slot = _innermost(project, steps[-1], form, keyword)
+    for at in range(len(steps) - 1, 0, -1):
+        inner = steps[at].function
+        calls = (call for call in _calls(steps[at - 1].statement) if last_name(call) == inner.name)
+        call, names = next(calls, None), _parameters_behind(slot, inner)
         if not (call and names):
-            is_alone = len(re.findall(rf"\b{inner.function.name}\b", inner.module.source.text)) == 2
-            if is_private and is_alone and inner.module is steps[0].module:
+            if all(_is_private(step, variant) for step in steps[1 : at + 1]):
                 return slot
             raise RefusedError(
-                f"the tolerance is inside {inner.function.name}, which other tests may share, and "
-                "which takes none from its caller"
+                f"the tolerance is inside {inner.name}, which other checks may share, and "
+                "which passes on none from its caller unchanged"
             )
-        slots = [_argument(call, name, inner.function) for name in names]
+        slots = [Slot(call, name, _given(call, name, inner), inner) for name in names]
         slot = next((each for each in slots if each.value), slots[0])
     return slot
 
 
-def decorator_slot(function: Function, keyword: str) -> Slot:
-    calls = [each for each in function.decorator_list if isinstance(each, ast.Call)]
-    slots = [_argument(call, keyword, None) for call in calls]
-    comparing = (each for each in slots if each.call and _COMPARES.search(last_name(each.call)))
+def _is_private(step: Step, variant: Variant) -> bool:
+    """A helper with one caller may be edited if it sees the test's parameters, or it has none."""
+    name, module = step.function.name, variant.file.module
+    if step.function in functions_in(variant.function):
+        return reads(variant.function, name) == 1
+    is_alone = step.module is module and len(re.findall(rf"\b{name}\b", module.source.text)) == 2
+    return is_alone and variant.selector == {} and not name.startswith("test")
+
+
+def _of_decorator(project: Project, variant: Variant, keyword: str) -> Slot:
+    calls = [each for each in variant.function.decorator_list if isinstance(each, ast.Call)]
+    slots = [_argument(project, variant.file.module, call, keyword) for call in calls]
+    comparing = (each for each in slots if _COMPARES.search(each.name))
     if not (found := next((each for each in slots if each.value), next(comparing, None))):
         raise RefusedError(
             "the traceback has no line of the test, and no decorator has a tolerance"
@@ -102,21 +108,17 @@ def decorator_slot(function: Function, keyword: str) -> Slot:
     return replace(found, is_decorator=True)
 
 
-def argument(slot: Slot, keyword: str) -> ast.expr | None:
-    """Return another of the same call's arguments."""
-    return _given(slot.call, keyword, slot.callee) if slot.call else None
-
-
-def _innermost(statement: ast.stmt, form: Form, keyword: str) -> Slot:
+def _innermost(project: Project, step: Step, form: Form, keyword: str) -> Slot:
     if form is Form.BOUND:
-        return Slot(None, keyword, _limit(statement))
-    calls = _calls(statement)
+        return Slot(None, keyword, _limit(step.statement))
+    calls = _calls(step.statement)
     named = [call for call in calls if _COMPARES.search(last_name(call))]
     named = [call for call in named if last_name(call) == "approx"] or named[:1]
-    slots = [_argument(call, keyword, None) for call in named or calls]
+    slots = [_argument(project, step.module, call, keyword) for call in named or calls]
     slots = slots if named else [each for each in slots if each.value]
     if len(slots) != 1:
-        raise RefusedError(f"line {statement.lineno} has no one comparison that takes `{keyword}`")
+        line = step.statement.lineno
+        raise RefusedError(f"line {line} has no one comparison that takes `{keyword}`")
     return slots[0]
 
 
@@ -130,14 +132,14 @@ def _limit(statement: ast.stmt) -> ast.expr:
     raise RefusedError(f"line {statement.lineno} is not one comparison with a limit")
 
 
-def _argument(call: ast.Call, keyword: str, callee: Function | None) -> Slot:
-    """A wrapper that we can't see into may have one name, such as `tol`, for both tolerances."""
-    if value := _given(call, keyword, callee):
-        return Slot(call, keyword, value, callee)
-    for each in () if callee else call.keywords:
-        if each.arg and _ANY_TOLERANCE.search(each.arg):
-            return Slot(call, each.arg, each.value)
-    return Slot(call, keyword, None, callee)
+def _argument(project: Project, module: Module, call: ast.Call, keyword: str) -> Slot:
+    """A wrapper that has no frame may have one name, such as `tol`, for both tolerances."""
+    callee = definition_of(project, module, call)
+    names = [*(arguments_of(callee) if callee else ()), *(k.arg or "" for k in call.keywords)]
+    general = list(filter(ANY_TOLERANCE.search, names))
+    names = [keyword, *general] if keyword in names or not callee else [*general, keyword]
+    slots = [Slot(call, name, _given(call, name, callee), callee) for name in names]
+    return next((each for each in slots if each.value), slots[0])
 
 
 def _given(call: ast.Call, keyword: str, callee: Function | None) -> ast.expr | None:
@@ -155,107 +157,21 @@ def _given(call: ast.Call, keyword: str, callee: Function | None) -> ast.expr | 
 
 def _parameters_behind(slot: Slot, function: Function) -> list[str]:
     """Return the parameters from which the slot gets its value unscaled, the likeliest first."""
-    if slot.value is None:
-        passed_on = function.args.kwarg and slot.call and any(not k.arg for k in slot.call.keywords)
-        return [slot.keyword] if passed_on else []
-    sources, names = [slot.value], sorted(names_in(slot.value))
-    for name in names:
-        for value in assigned_values(function, name):
-            sources.append(value)
-            names += sorted(names_in(value).difference(names))
+    starred = [each.value for each in (slot.call.keywords if slot.call else ()) if not each.arg]
+    if not (slot.value or starred):
+        return []
+    sources = sources_of(slot.value or ast.Name(slot.keyword), function)
+    names = {name for each in sources for name in names_in(each)}
     own = [name for name in arguments_of(function) if name in names]
+    is_direct = len(sources) == 1 and isinstance(sources[0], ast.Name)
     own = [name for name in own if slot.keyword in name.lower()] + [
-        name for name in own if _ANY_TOLERANCE.search(name) or len(names) == 1
+        name for name in own if ANY_TOLERANCE.search(name) or is_direct
     ]
+    if (rest := function.args.kwarg) and not slot.value and rest.arg in map(ast.unparse, starred):
+        own.append(slot.keyword)
     sums = (node for each in sources for node in ast.walk(each) if isinstance(node, ast.BinOp))
     return [] if any(names_in(node).intersection(own) for node in sums) else own
 
 
-def assigned_values(scope: ast.AST, name: str) -> list[ast.expr]:
-    found = (assigned_value(node, name) for node in ast.walk(scope))
-    return [value for value in found if value]
-
-
-def assigned_value(statement: ast.AST, name: str) -> ast.expr | None:
-    """For `a, b = f()` that is the call, and for `a *= 2` a product."""
-    if isinstance(statement, ast.AugAssign) and ast.unparse(statement.target) == name:
-        return ast.BinOp(statement.target, statement.op, statement.value)
-    if not isinstance(statement, ast.Assign | ast.AnnAssign) or statement.value is None:
-        return None
-    for target in statement.targets if isinstance(statement, ast.Assign) else [statement.target]:
-        names = [ast.unparse(each) for each in getattr(target, "elts", ())]
-        values = statement.value.elts if isinstance(statement.value, ast.Tuple) else []
-        if name in names and len(values) == len(names):
-            return values[names.index(name)]
-        if name in names or ast.unparse(target) == name:
-            return statement.value
-    return None
-
-
 def _calls(statement: ast.stmt) -> list[ast.Call]:
     return [node for node in ast.walk(statement) if isinstance(node, ast.Call)]
-
-
-def _module_of(project: Project, logged: str, own: Module) -> Module | None:
-    """A log's path may be absolute on the runner, or start in a folder below the root."""
-    path = "/" + logged.replace("\\", "/").removeprefix("./")
-    if path.endswith(f"/{own.path}") or f"/{own.path}".endswith(path):
-        return own
-    within = [each for each in project.paths if path.endswith(f"/{each}")]
-    return project.readable(max(within, key=len)) if within else None
-
-
-def _find(module: Module, frame: Frame, within: Function | None) -> Step | None:
-    """Lines above may have come and gone, but then only the one call of its kind can be meant."""
-    functions = [within] if within else _functions(module.source.tree.body)
-    found = [
-        (Step(module, function, statement), number)
-        for function in functions
-        for statement in _statements(function)
-        for number in range(statement.lineno, last_line(statement) + 1)
-        if _reads_as(module, number, frame)
-    ]
-    if exact := [step for step, number in found if number == frame.line]:
-        return exact[0]
-    if len(found) != 1 or not frame.source:
-        return None
-    step = found[0][0]
-    kinds = [_kind(each) for each in _statements(step.function)]
-    return step if kinds.count(_kind(step.statement)) == 1 else None
-
-
-def _may_be_in(module: Module, frame: Frame, function: Function) -> bool:
-    """A frame of the test's file may also be a decorator's or a runner's, above the test's own."""
-    lines = module.source.text.split("\n")
-    is_elsewhere = frame.source and frame.source[0] in map(str.strip, lines)
-    return not is_elsewhere or function.lineno <= frame.line <= last_line(function)
-
-
-def _reads_as(module: Module, number: int, frame: Frame) -> bool:
-    def plain(line: str) -> str:
-        return line.encode("ascii", "ignore").decode().strip()
-
-    own = (plain(module.source.line(number + at)) for at in range(len(frame.source)))
-    return all(a[:200] == plain(b)[:200] for a, b in zip(own, frame.source, strict=True))
-
-
-def _kind(statement: ast.stmt) -> str:
-    return (
-        last_name(statement.value) if isinstance(statement, ast.Expr) else type(statement).__name__
-    )
-
-
-def _statements(function: Function) -> list[ast.stmt]:
-    return [n for n in ast.walk(function) if isinstance(n, ast.stmt) and not nested(n)]
-
-
-def _functions(body: Sequence[ast.stmt]) -> list[Function]:
-    return [
-        function
-        for each in body
-        for function in ([each] if isinstance(each, Function) else _functions(nested(each)))
-    ]
-
-
-def _changed(module: Module, frame: Frame) -> RefusedError:
-    return RefusedError(f"{module.path}:{frame.line} no longer matches the log. Run the test again")

@@ -1,76 +1,73 @@
 """Choose, for one failure, the narrowest place in the source to give a wider tolerance."""
 
 import ast
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from bot.core.base.errors import RefusedError
-from bot.core.edit.python import Function, last_name
+from bot.core.edit.imports import names_in
+from bot.core.edit.modules import Project
+from bot.core.edit.python import Function, arguments_of
 from bot.core.edit.short.selectors import Selector
-from bot.core.loosen import calls
-from bot.core.loosen.calls import Slot, Step
-from bot.core.loosen.figures import Form, Miss, Widening
+from bot.core.edit.splice import code_of
+from bot.core.loosen import tables
+from bot.core.loosen.calls import ANY_TOLERANCE, Slot, slot_of
+from bot.core.loosen.figures import Form, Miss, Widening, spelt
 from bot.core.loosen.literals import Leaf, is_dedicated, leaves_of
-from bot.core.loosen.variants import Variant, same_value
+from bot.core.loosen.model import ChangedError, Choice
+from bot.core.loosen.names import loop_names, scopes_of, sources_of
+from bot.core.loosen.steps import Step
+from bot.core.loosen.variants import Variant
 
-_OVERRIDES = ("precisionOverride", "toleranceOverride")
-_APPROX_DEFAULT = 1e-6
-
-
-@dataclass(frozen=True, slots=True)
-class Choice:
-    """Exactly one of `node`, `table` and `slot.call` takes the new value."""
-
-    widening: Widening
-    slot: Slot
-    selector: Selector
-    """When it applies. Empty for always."""
-    node: ast.expr | None = None
-    """An expression to replace."""
-    table: tuple[ast.expr, str] | None = None
-    """A table by dtype, or a number that becomes one, and the key to add."""
-    partner: tuple[str, float] | None = None
-    """Another keyword that must then be given too, with the value that it had by default."""
+_APPROX_DEFAULTS = {"rel": 1e-6, "abs": 1e-12}
 
 
-def choose(variant: Variant, steps: Sequence[Step], miss: Miss) -> Choice:
-    """Take the first of the miss's options that the source has a place for."""
+def choose(project: Project, variant: Variant, steps: Sequence[Step], miss: Miss) -> list[Choice]:
+    """Take the first of the miss's options that the source has a place for, and what it needs."""
     refusals = []
     for widening in miss.options:
         try:
-            return _override(variant, miss, widening) or _choose(variant, steps, miss, widening)
+            if choice := tables.in_override(variant, miss, widening):
+                return [choice]
+            slot = slot_of(project, variant, steps, miss.form, widening.keyword)
+            choice = (_given if slot.value else _added)(variant, miss, widening, slot)
+            return [choice, *_partner(variant, miss, choice)]
         except RefusedError as refusal:
             refusals.append(refusal)
-            if isinstance(refusal, _ChangedError) and miss.form is not Form.APPROX:
+            if isinstance(refusal, ChangedError) and miss.form is not Form.APPROX:
                 break
     raise refusals[0]
 
 
-class _ChangedError(RefusedError):
-    """The source gives another tolerance than the one that failed."""
-
-
-def _choose(variant: Variant, steps: Sequence[Step], miss: Miss, widening: Widening) -> Choice:
-    if steps:
-        slot = calls.slot_of(steps, miss.form, widening.keyword, variant.selector == {})
-    else:
-        slot = calls.decorator_slot(variant.function, widening.keyword)
-    if slot.value is None:
-        return _added(variant, miss, widening, slot)
-    holders = (step.function for step in steps if slot.value in ast.walk(step.function))
-    leaves = leaves_of(slot.value, variant, next(holders, variant.function))
-    for leaf in leaves if len(leaves) == 1 else ():
-        if isinstance(leaf.node, ast.Dict) and not leaf.is_shared:
-            return _in_table(variant, miss, widening, slot, leaf.node)
-    same = [leaf for leaf in leaves if _is_printed(leaf.number, widening, miss)]
-    if not same and all(leaf.number is not None for leaf in leaves):
-        raise _changed(slot, widening)
-    if table := _as_table(variant, miss, slot):
-        return Choice(widening, slot, {}, table=table)
+def _given(variant: Variant, miss: Miss, widening: Widening, slot: Slot) -> Choice:
+    """Edit the number that failed if it serves nothing else, and otherwise the argument."""
+    assert slot.value
+    leaves = leaves_of(slot.value, variant, widening.widest.__name__)
+    if len(leaves) == 1 and isinstance(leaves[0].node, ast.Dict):
+        return tables.in_table(variant, miss, widening, slot, leaves[0])
+    numbers = [leaf.number for leaf in leaves if leaf.number is not None]
+    same = [leaf for leaf in leaves if miss.has_printed(leaf.number, widening)]
+    is_read = len(numbers) == len(leaves)
+    if not same and (is_read or widening.new in numbers):
+        raise ChangedError(slot, widening)
+    if not (same or slot.call or _names_a_limit(slot.value, variant)):
+        raise RefusedError(f"line {slot.value.lineno} has no fixed limit on its right")
+    if is_read and (table := tables.as_table(variant, miss, widening, slot)):
+        return table
     if len(same) == 1 and _is_editable(same[0], variant, slot):
         return Choice(widening, slot, {}, same[0].node)
-    return Choice(widening, slot, _selector(variant, slot), slot.value)
+    if _varies(slot.value, leaves, variant):
+        raise RefusedError("the tolerance changes in a loop, and no one number of it is to blame")
+    selector = _selector(variant, slot)
+    if len(leaves) == len(same) == 1 and not slot.call and _is_local(same[0], variant):
+        return Choice(widening, slot, selector, same[0].node)  # an assert has no room for it
+    is_wider = widening.widest([*numbers, widening.new]) != widening.new
+    is_number = is_read or _is_number(slot, miss, leaves)
+    has_table = any(isinstance(leaf.node, ast.Dict) for leaf in leaves)
+    if not is_number and (is_wider or slot.is_decorator or (has_table and not selector)):
+        raise RefusedError("the tolerance may be a table, or wider elsewhere, and can't be read")
+    keeps_old = is_wider or (is_number and not is_read and not selector)
+    return Choice(widening, slot, selector, slot.value, keeps_old=keeps_old)
 
 
 def _is_editable(leaf: Leaf, variant: Variant, slot: Slot) -> bool:
@@ -78,101 +75,111 @@ def _is_editable(leaf: Leaf, variant: Variant, slot: Slot) -> bool:
     return is_dedicated(leaf, variant) and not (variant.on_platform and leaf.node is not slot.value)
 
 
+def _is_local(leaf: Leaf, variant: Variant) -> bool:
+    scope = scopes_of(leaf.node, variant.file.source.tree)[0]
+    return scope is variant.function and not leaf.is_shared
+
+
+def _names_a_limit(node: ast.expr, variant: Variant) -> bool:
+    """The right of `after < before` is a result, and that of `sqnr > self.threshold` is not."""
+    code = ast.unparse(node)
+    return code in arguments_of(variant.function) or bool(ANY_TOLERANCE.search(code.split(".")[-1]))
+
+
+def _varies(node: ast.expr, leaves: Sequence[Leaf], variant: Variant) -> bool:
+    scope = scopes_of(node, variant.file.source.tree)[0]
+    behind = [*sources_of(node, scope), *(test for leaf in leaves for test, _ in leaf.guards)]
+    return isinstance(scope, Function) and any(names_in(n) & loop_names(scope) for n in behind)
+
+
+def _is_number(slot: Slot, miss: Miss, leaves: Sequence[Leaf]) -> bool:
+    """A wrapper may take a table, and torch takes `None`."""
+    is_direct = slot.is_known and not (slot.callee or slot.takes_none or slot.is_decorator)
+    is_scalar = miss.form not in (Form.NUMPY, Form.TORCH) or is_direct
+    return all(
+        leaf.number is not None
+        or isinstance(leaf.node, ast.BinOp)
+        or (is_scalar and not isinstance(leaf.node, ast.Constant | ast.Dict))
+        for leaf in leaves
+    )
+
+
 def _added(variant: Variant, miss: Miss, widening: Widening, slot: Slot) -> Choice:
-    """The call leaves this tolerance to its default."""
-    if any(not each.arg for each in (slot.call.keywords if slot.call else ())):
-        raise RefusedError("the comparison takes its tolerances from `**`, which can't be read")
+    """The call doesn't name this tolerance."""
+    if starred := [
+        each.value for each in (slot.call.keywords if slot.call else ()) if not each.arg
+    ]:
+        return _starred(variant, miss, widening, slot, starred[-1])
+    if not _takes(slot):
+        raise RefusedError(f"nothing shows that {slot.name} takes `{slot.keyword}`")
     if miss.form is Form.ALMOST_EQUAL and widening.keyword == "delta" and "places" in miss.printed:
         return _for_places(variant, miss, widening, slot)
-    default = _default(slot.callee, slot.keyword)
-    if default is not None and not _is_printed(default, widening, miss):
-        raise _changed(slot, widening)
-    partner = None
-    if miss.form is Form.TORCH and slot.keyword in miss.printed:
-        other = "atol" if slot.keyword == "rtol" else "rtol"
-        is_given = calls.argument(slot, other) or _default(slot.callee, other) is not None
-        partner = None if is_given else (other, miss.printed[other])
-    if miss.form is Form.APPROX:
-        partner = _for_approx(widening, slot)
-    if table := _as_table(variant, miss, slot):
-        return Choice(widening, slot, {}, table=table)
-    return Choice(widening, slot, _selector(variant, slot), partner=partner)
+    default = _default(slot)
+    number = Leaf(default).number if default else _APPROX_DEFAULTS.get(slot.keyword)
+    is_off = slot.keyword == "rel" and slot.beside("abs").value  # `abs` alone switches it off
+    if is_off or (number is not None and not miss.has_printed(number, widening)):
+        raise ChangedError(slot, widening)
+    if table := tables.as_table(variant, miss, widening, slot):
+        return table
+    rest = _rest(miss, widening, slot)
+    return Choice(widening, slot, _selector(variant, slot), rest=rest)
+
+
+def _rest(miss: Miss, widening: Widening, slot: Slot) -> str:
+    """Return what stands for the default. Only the libraries that take `None` have several."""
+    if default := _default(slot):
+        return "None" if _is_none(default) else spelt(widening.old, slot.keyword)
+    takes_none = slot.takes_none or miss.form in (Form.TORCH, Form.APPROX)
+    return "None" if takes_none else spelt(widening.old, slot.keyword)
+
+
+def _starred(
+    variant: Variant, miss: Miss, widening: Widening, slot: Slot, table: ast.expr
+) -> Choice:
+    """The tolerances come as `**table`."""
+    entry = ast.copy_location(ast.Subscript(table, ast.Constant(slot.keyword)), table)
+    leaves = leaves_of(entry, variant, widening.widest.__name__)
+    if len(leaves) == 1 and miss.has_printed(leaves[0].number, widening):
+        if _is_editable(leaves[0], variant, slot):
+            return Choice(widening, slot, {}, leaves[0].node)
+        key = f"{variant.file.style.quote}{slot.keyword}{variant.file.style.quote}"
+        if variant.selector == {} and not isinstance(table, ast.Dict):
+            return Choice(
+                widening, slot, {}, table, key, f"**{code_of(table, variant.file.source)}"
+            )
+    raise RefusedError("the comparison takes its tolerances from `**`, with no entry of its own")
+
+
+def _partner(variant: Variant, miss: Miss, choice: Choice) -> list[Choice]:
+    """Spell out the other tolerance: torch wants both, and `approx` drops `rel` if given `abs`."""
+    slot = choice.slot
+    if miss.form is Form.APPROX and slot.keyword == "abs" and not (slot.value or choice.node):
+        name, value = "rel", _APPROX_DEFAULTS["rel"]
+    elif miss.form is Form.TORCH and slot.keyword in miss.printed:
+        name, value = next(each for each in miss.printed.items() if each[0] != slot.keyword)
+    else:
+        return []
+    other, kept = slot.beside(name), Widening(name, value, value)
+    if choice.node is not slot.value:  # a number that was given, so its partner was too
+        return []
+    if other.value:
+        is_unset = any(_is_none(leaf.node) for leaf in leaves_of(other.value, variant, "max"))
+        return [Choice(kept, other, choice.selector, other.value)] if is_unset else []
+    default = _default(other)
+    if (default and not _is_none(default)) or (other.callee and not _takes(other)):
+        return []
+    return [Choice(kept, other, choice.selector, rest="None")]
 
 
 def _for_places(variant: Variant, miss: Miss, widening: Widening, slot: Slot) -> Choice:
     """`delta` is finer than `places`, and takes its place. The two can't be given together."""
-    places = calls.argument(slot, "places")
+    places = slot.beside("places").value
     is_last = places is None or (slot.call and places not in slot.call.args[:-1])
     if slot.callee or variant.selector != {} or variant.on_platform or not is_last:
         raise RefusedError("`delta` can't take the place of `places` here")
     if isinstance(places, ast.Constant) and places.value != miss.printed["places"]:
-        raise _changed(slot, miss.options[-1])
+        raise ChangedError(slot, miss.options[-1])
     return Choice(widening, replace(slot, replaces=places), {})
-
-
-def _for_approx(widening: Widening, slot: Slot) -> tuple[str, float] | None:
-    """Given only `abs`, it has no relative tolerance. So adding `abs` must bring the default."""
-    if widening.keyword == "abs":
-        return None if calls.argument(slot, "rel") else ("rel", _APPROX_DEFAULT)
-    if calls.argument(slot, "abs") or not math.isclose(widening.old, _APPROX_DEFAULT, rel_tol=0.06):
-        raise _changed(slot, widening)
-    return None
-
-
-def _in_table(
-    variant: Variant, miss: Miss, widening: Widening, slot: Slot, table: ast.Dict
-) -> Choice:
-    """The project's wrapper looks the arrays' dtype up, and has a default for a missing one."""
-    entries = [(key, value) for key, value in zip(table.keys, table.values, strict=True) if key]
-    dtype = miss.dtype or variant.inputs.get("dtype", "").rpartition(".")[2]
-    own = [value for key, value in entries if dtype and same_value(dtype, key)]
-    same = [v for v in own or table.values if _is_printed(Leaf(v).number, widening, miss)]
-    if len(same) == 1 and (own or not dtype):
-        return Choice(widening, slot, {}, same[0])
-    if own and Leaf(own[0]).number is not None:
-        raise _changed(slot, widening)
-    module = next((ast.unparse(k.value) for k, _ in entries if isinstance(k, ast.Attribute)), None)
-    if own or not (dtype and module) or variant.on_platform:
-        return Choice(widening, slot, _selector(variant, slot), slot.value)
-    return Choice(widening, slot, {}, table=(table, f"{module}.{dtype}"))
-
-
-def _as_table(variant: Variant, miss: Miss, slot: Slot) -> tuple[ast.expr, str] | None:
-    """CuPy's decorators run a test for many dtypes, and take a table with a `default`."""
-    numpy = variant.file.module.imported_as("numpy")
-    is_cupy = slot.is_decorator and slot.call and last_name(slot.call).startswith("numpy_cupy_")
-    if not (is_cupy and slot.call and miss.dtype and numpy) or variant.on_platform:
-        return None
-    return slot.value or slot.call, f"{numpy}.{miss.dtype}"
-
-
-def _override(variant: Variant, miss: Miss, widening: Widening) -> Choice | None:
-    """PyTorch's decorators hold for a whole test, so they are edited only if it compares once."""
-    function, dtype = variant.function, variant.inputs.get("dtype")
-    asserts = sum(
-        last_name(n).startswith("assert") for n in ast.walk(function) if isinstance(n, ast.Call)
-    )
-    for decorator in function.decorator_list if dtype and asserts == 1 else ():
-        match decorator:
-            case ast.Call(args=[ast.Dict() as table]) if last_name(decorator) in _OVERRIDES:
-                for key, value in zip(table.keys, table.values, strict=True):
-                    if key and same_value(dtype or "", key) and (own := _part(value, widening)):
-                        slot = Slot(decorator, widening.keyword, own, is_decorator=True)
-                        if (Leaf(own).number or 0) >= widening.new:
-                            raise _changed(slot, widening)
-                        if (
-                            _is_printed(Leaf(own).number, widening, miss)
-                            and not variant.on_platform
-                        ):
-                            return Choice(widening, slot, {}, own)
-    return None
-
-
-def _part(entry: ast.expr, widening: Widening) -> ast.expr | None:
-    if not isinstance(entry, ast.Call):
-        return entry if widening.keyword == "atol" else None
-    parts = dict(zip(("atol", "rtol"), entry.args, strict=False))
-    return (parts | {each.arg or "": each.value for each in entry.keywords}).get(widening.keyword)
 
 
 def _selector(variant: Variant, slot: Slot) -> Selector:
@@ -183,24 +190,22 @@ def _selector(variant: Variant, slot: Slot) -> Selector:
     return variant.selector
 
 
-def _default(function: Function | None, name: str) -> float | None:
-    if function is None:
+def _takes(slot: Slot) -> bool:
+    if slot.callee is None:
+        return slot.is_known
+    return bool(slot.callee.args.kwarg) or slot.keyword in arguments_of(slot.callee)
+
+
+def _default(slot: Slot) -> ast.expr | None:
+    if slot.callee is None:
         return None
-    spec = function.args
+    spec = slot.callee.args
     pairs = [
         *zip(reversed([*spec.posonlyargs, *spec.args]), reversed(spec.defaults), strict=False),
         *zip(spec.kwonlyargs, spec.kw_defaults, strict=True),
     ]
-    return next((Leaf(value).number for each, value in pairs if each.arg == name and value), None)
+    return next((value for each, value in pairs if each.arg == slot.keyword), None)
 
 
-def _is_printed(value: float | None, widening: Widening, miss: Miss) -> bool:
-    """`pytest.approx` prints two digits of its tolerance, and NumPy six."""
-    slack = 0.06 if miss.form is Form.APPROX else 1e-5
-    return value is not None and math.isclose(value, widening.old, rel_tol=slack)
-
-
-def _changed(slot: Slot, widening: Widening) -> _ChangedError:
-    return _ChangedError(
-        f"the source no longer matches the log, where `{slot.keyword}` was {widening.old:.3g}"
-    )
+def _is_none(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None

@@ -17,9 +17,10 @@ from bot.core.edit.splice import with_imports
 from bot.core.ledger.model import split_test
 from bot.core.logs.frames import frames_in
 from bot.core.logs.model import FailingTest
-from bot.core.loosen.calls import steps_of
-from bot.core.loosen.choosing import Choice, choose
-from bot.core.loosen.figures import read_miss
+from bot.core.loosen.choosing import choose
+from bot.core.loosen.figures import message_of, read_miss
+from bot.core.loosen.model import Choice
+from bot.core.loosen.steps import steps_of
 from bot.core.loosen.variants import Variant, variant_of
 from bot.core.loosen.writing import write
 
@@ -55,8 +56,8 @@ def loosen(
         name = failure.id
         try:
             name = locate(tree, failure.id, failure.path).test
-            variant, choice = _choice(repository, name, failure, bool(on))
-            chosen[variant.file.path].append((name, variant, choice))
+            variant, needed = _choices(repository, name, failure, bool(on))
+            chosen[variant.file.path] += [(name, variant, choice) for choice in needed]
         except RefusedError as error:
             refused[name] = str(error)
     done, changes = [], {}
@@ -75,15 +76,17 @@ def loosen(
     return Loosening(done, refused, {} if refused else changes)
 
 
-def _choice(
+def _choices(
     repository: Repository, test: str, failure: FailingTest, on_platform: bool
-) -> tuple[Variant, Choice]:
-    miss, (path, name) = read_miss(failure.message), split_test(test)
+) -> tuple[Variant, list[Choice]]:
+    frames = failure.frames or frames_in((failure.message or "").split("\n"))
+    miss = read_miss(message_of(failure), " ".join(frames[-1].source) if frames else "")
+    path, name = split_test(test)
     if not (file := repository.file(path)):
         raise RefusedError("only a Python test's tolerance can be changed")
-    frames = failure.frames or frames_in((failure.message or "").split("\n"))
     variant = replace(variant_of(file, name), on_platform=on_platform)
-    return variant, choose(variant, steps_of(repository.project, frames, variant), miss)
+    project = repository.project
+    return variant, choose(project, variant, steps_of(project, frames, variant), miss)
 
 
 def _without_needless_conditions(own: Sequence[tuple[str, Variant, Choice]]) -> list[Choice]:
@@ -115,7 +118,7 @@ def _platform(
 def _report(test: str, file: TestFile, choices: Sequence[Choice], edited: str) -> Loosened:
     """Give the changed lines that are nearest to the test's tolerance."""
     choice = max(choices, key=lambda each: each.widening.growth)
-    place = choice.node or (choice.table and choice.table[0]) or choice.slot.call
+    place = choice.node or choice.slot.call
     line, old, new = place.lineno if place else 0, file.source.text.split("\n"), edited.split("\n")
     hunks = (
         each for each in SequenceMatcher(None, old, new, False).get_opcodes() if each[0] != "equal"

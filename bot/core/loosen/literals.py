@@ -4,8 +4,9 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from bot.core.edit.imports import names_in
 from bot.core.edit.python import Definition, Function, arguments_of, last_name, nested
-from bot.core.loosen.calls import assigned_value
+from bot.core.loosen.names import assigned_value, reads, scopes_of
 from bot.core.loosen.variants import Inputs, Variant, same_value, truth
 
 Guard = tuple[ast.expr, bool]
@@ -34,9 +35,9 @@ class Leaf:
         return all(truth(test, inputs) in (wanted, None) for test, wanted in self.guards)
 
 
-def leaves_of(node: ast.expr, variant: Variant, scope: Function) -> list[Leaf]:
-    """Return those that may apply to the variant, for an expression in the function `scope`."""
-    leaves = _Tracer(variant, scope).follow(Leaf(node), 0)
+def leaves_of(node: ast.expr, variant: Variant, widest: str) -> list[Leaf]:
+    """Return those that may apply to the variant. `widest` is the builtin that picks the widest."""
+    leaves = _Tracer(variant, widest).follow(Leaf(node), 0)
     return [each for each in leaves if each.may_apply(variant.inputs)]
 
 
@@ -44,6 +45,8 @@ def is_dedicated(leaf: Leaf, variant: Variant) -> bool:
     """Whether it serves only this variant, or only this value of the parameter that chose it."""
     if leaf.is_shared or leaf.is_row or variant.selector == {}:
         return not leaf.is_shared
+    if any(wanted and _picks_a_dtype(test) for test, wanted in leaf.guards):
+        return True
     named = {ast.unparse(each) for test, _ in leaf.guards for each in ast.walk(test)}
     if not (subjects := named & variant.inputs.keys()):
         return False
@@ -53,17 +56,28 @@ def is_dedicated(leaf: Leaf, variant: Variant) -> bool:
     return any(wanted and _is_equality(test, variant.inputs) for test, wanted in leaf.guards)
 
 
+def _picks_a_dtype(test: ast.expr) -> bool:
+    match test:
+        case ast.Compare(left=left, ops=[ast.Eq() | ast.Is()]):
+            return "dtype" in ast.unparse(left)
+    return False
+
+
 def _is_equality(test: ast.expr, inputs: Inputs) -> bool:
     is_one = isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq | ast.Is)
     return is_one and truth(test, inputs) is True
 
 
+class _OneOf(ast.List):
+    """The values that a loop's variable takes in turn."""
+
+
 @dataclass(frozen=True, slots=True)
 class _Tracer:
     variant: Variant
-    scope: Function
+    widest: str
 
-    def follow(self, at: Leaf, depth: int) -> Iterator[Leaf]:
+    def follow(self, at: Leaf, depth: int, key: ast.expr | None = None) -> Iterator[Leaf]:
         def on(node: ast.expr, *guards: Guard) -> Iterator[Leaf]:
             return self.follow(replace(at, node=node, guards=(*at.guards, *guards)), depth + 1)
 
@@ -73,39 +87,45 @@ class _Tracer:
             case ast.IfExp(test=test, body=body, orelse=otherwise):
                 yield from (*on(body, (test, True)), *on(otherwise, (test, False)))
             case ast.Name(id=name):
-                yield from self._of_name(at, name, depth)
-            case ast.Subscript(value=table, slice=key):
-                yield from self._entries(list(on(table)), key, None, at, depth)
-            case ast.Call(func=ast.Attribute(value=table, attr="get"), args=[key, *default]):
-                yield from self._entries(list(on(table)), key, next(iter(default), None), at, depth)
+                yield from self._of_name(at, name, depth, key)
+            case ast.Subscript(value=table, slice=index):
+                yield from self._entries(table, index, None, at, depth)
+            case ast.Call(func=ast.Attribute(value=table, attr="get"), args=[index, *default]):
+                yield from self._entries(table, index, next(iter(default), None), at, depth)
+            case ast.Call(func=ast.Name(id=name), args=[_, _, *_] as each) if name == self.widest:
+                yield from (leaf for value in each for leaf in on(value))
+            case _OneOf(elts=each):
+                yield from (leaf for value in each for leaf in on(value))
             case _:
                 yield at
 
     def _entries(
-        self, tables: Sequence[Leaf], key: ast.expr, default: ast.expr | None, at: Leaf, depth: int
+        self, holder: ast.expr, key: ast.expr, default: ast.expr | None, at: Leaf, depth: int
     ) -> Iterator[Leaf]:
-        for table in tables:
-            if not (isinstance(table.node, ast.Dict) and all(table.node.keys)):
-                yield at
+        for table in self.follow(replace(at, node=holder), depth + 1, key):
+            if not (items := _items(table.node)):
+                yield replace(at, guards=table.guards)
                 continue
-            tests = [ast.Compare(key, [ast.Eq()], [each]) for each in table.node.keys if each]
-            for test, value in zip(tests, table.node.values, strict=True):
+            tests = [ast.Compare(key, [ast.Eq()], [each]) for each in items]
+            for test, value in zip(tests, items.values(), strict=True):
                 guards = (*table.guards, (test, True))
                 yield from self.follow(replace(table, node=value, guards=guards), depth + 1)
             if default:
                 guards = (*at.guards, *((test, False) for test in tests))
                 yield from self.follow(replace(at, node=default, guards=guards), depth + 1)
 
-    def _of_name(self, at: Leaf, name: str, depth: int) -> Iterator[Leaf]:
-        tree = self.variant.file.module.source.tree
-        own = [each for each in _assignments(self.scope.body, name) if each[0] < at.node.lineno]
-        is_argument = name in arguments_of(self.scope)
-        if is_argument and not own:
-            yield from self._cells(at, name)
+    def _of_name(self, at: Leaf, name: str, depth: int, key: ast.expr | None) -> Iterator[Leaf]:
+        for scope in scopes_of(at.node, self.variant.file.module.source.tree):
+            found = list(_assignments(scope.body, name))
+            is_argument = isinstance(scope, Function) and name in arguments_of(scope)
+            if found or is_argument:
+                break
+        if not isinstance(scope, ast.Module):
+            found = [each for each in found if each[0] < at.node.lineno]
+        if isinstance(scope, Function) and is_argument and not found:
+            yield from self._cells(at, name, scope)
             return
-        holder: ast.AST = self.scope if own else tree
-        found = own or list(_assignments(tree.body, name))
-        shared = at.is_shared or _reads(holder, name) > 1
+        shared = at.is_shared or reads(scope, name, key) > 1 or isinstance(scope, ast.ClassDef)
         later: tuple[Guard, ...] = ()
         for _, value, guards, has_others in reversed(found):
             leaf = Leaf(value, (*at.guards, *guards, *later), shared or has_others)
@@ -116,9 +136,9 @@ class _Tracer:
         if is_argument or not found:
             yield at
 
-    def _cells(self, at: Leaf, name: str) -> Iterator[Leaf]:
+    def _cells(self, at: Leaf, name: str, function: Function) -> Iterator[Leaf]:
         """A row without an id is named for its values, so an edit would rename its test."""
-        for decorator in self.scope.decorator_list:
+        for decorator in function.decorator_list:
             match decorator:
                 case ast.Call(args=[names, ast.List(elts=rows) | ast.Tuple(elts=rows)]) if (
                     last_name(decorator) == "parametrize" and name in _columns(names)
@@ -128,7 +148,7 @@ class _Tracer:
                         cell = _cells_of(own[0], _columns(names))[name]
                         keywords = (*decorator.keywords, *getattr(own[0], "keywords", ()))
                         has_id = any(each.arg in ("id", "ids") for each in keywords)
-                        shared = at.is_shared or not has_id or _reads(self.scope, name) > 1
+                        shared = at.is_shared or not has_id or reads(function, name) > 1
                         yield Leaf(cell, at.guards, shared, is_row=True)
                         return
         yield at
@@ -150,6 +170,8 @@ def _assignments(
         elif value := assigned_value(each, name):
             yield each.lineno, value, guards, len(getattr(each, "targets", ())) > 1
         elif not isinstance(each, Definition):
+            if isinstance(each, ast.For) and name in names_in(each.target):
+                yield each.lineno, _turns(each, name), guards, False
             yield from _assignments(nested(each), name, guards)
 
 
@@ -158,9 +180,22 @@ def _all_of(guards: Sequence[Guard]) -> ast.expr:
     return ast.BoolOp(ast.And(), tests)
 
 
-def _reads(scope: ast.AST, name: str) -> int:
-    names = (node for node in ast.walk(scope) if isinstance(node, ast.Name))
-    return sum(node.id == name and isinstance(node.ctx, ast.Load) for node in names)
+def _turns(loop: ast.For, name: str) -> ast.expr:
+    """Return the values written in a loop's head, or else a node that stands for any."""
+    columns = [ast.unparse(each) for each in getattr(loop.target, "elts", [loop.target])]
+    cells = [_cells_of(row, columns).get(name) for row in getattr(loop.iter, "elts", ())]
+    found = _OneOf([each for each in cells if each]) if cells and all(cells) else ast.List([])
+    return ast.copy_location(found, loop.iter)
+
+
+def _items(table: ast.expr) -> dict[ast.expr, ast.expr]:
+    """Return nothing for a table with a `**`, or for what is not a table."""
+    match table:
+        case ast.Dict(keys=keys, values=values) if all(keys):
+            return dict(zip(filter(None, keys), values, strict=True))
+        case ast.Call(ast.Name("dict"), [], keywords) if all(each.arg for each in keywords):
+            return {ast.Constant(each.arg): each.value for each in keywords}
+    return {}
 
 
 def _columns(names: ast.expr) -> list[str]:

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 
 from bot.core.base.errors import RefusedError
 from bot.core.edit.files import TestFile
-from bot.core.edit.python import Function
+from bot.core.edit.imports import names_in
+from bot.core.edit.python import Function, expression, last_name
 from bot.core.edit.short.constants import NotLiteralError
 from bot.core.edit.short.parameters import pytest_rows
 from bot.core.edit.short.selectors import CURRENT_TEST, Selector
 from bot.core.edit.short.targets import NoShortEditError, Target
+from bot.core.loosen.inputs import inputs_from_name
 
 Inputs = Mapping[str, str]
 """Values by the name of their argument, as code."""
@@ -38,18 +40,18 @@ def variant_of(file: TestFile, name: str) -> Variant:
     except NoShortEditError as error:
         raise RefusedError(str(error)) from None
     assert isinstance(target.definition, Function)
-    selector = _selector(target)
-    inputs = {name: values[0] for name, values in (selector or {}).items() if len(values) == 1}
-    rows: list[tuple[bool, Inputs]] = []
-    with suppress(NotLiteralError):
-        holders = (target.definition, *(each.node for each in target.suite.classes[:1]))
-        decorators = [each for holder in holders for each in reversed(holder.decorator_list)]
-        for row in pytest_rows(decorators, file.module) if target.ending.startswith("[") else ():
-            known = {name: code for name, code in row.values.items() if code is not None}
-            rows.append((target.ending in row.endings, known))
+    function, rows = target.definition, _rows(target)
     own = [known for is_own, known in rows if is_own]
+    by_inputs = target.by_inputs
+    if by_inputs is None or any("_testMethodName" in subject for subject in by_inputs):
+        by_inputs = inputs_from_name(function, target.ending, file.module) or by_inputs
+    inputs = {name: values[0] for name, values in (by_inputs or {}).items() if len(values) == 1}
     inputs |= own[0] if len(own) == 1 else {}
-    return Variant(file, target.definition, selector, inputs, tuple(known for _, known in rows))
+    rebound = _rebound(function)
+    selector = _selector(target, by_inputs, rebound)
+    siblings = tuple(known for _, known in rows)
+    inputs = {name: code for name, code in inputs.items() if name not in rebound}
+    return Variant(file, function, selector and _shortest(selector, siblings), inputs, siblings)
 
 
 def truth(test: ast.expr, inputs: Inputs) -> bool | None:
@@ -62,7 +64,9 @@ def truth(test: ast.expr, inputs: Inputs) -> bool | None:
             found, decisive = [truth(each, inputs) for each in values], isinstance(operator, ast.Or)
             return decisive if decisive in found else None if None in found else not decisive
         case ast.Compare(left=left, ops=[operator], comparators=[right]):
-            return _compared(inputs.get(ast.unparse(left)), operator, right)
+            code = ast.unparse(left)
+            value = code if isinstance(left, ast.Constant) else inputs.get(code)
+            return _compared(value, operator, right)
     return {"True": True, "False": False}.get(inputs.get(ast.unparse(test), ""))
 
 
@@ -89,11 +93,48 @@ def _compared(value: str | None, operator: ast.cmpop, right: ast.expr) -> bool |
     return None
 
 
-def _selector(target: Target) -> Selector | None:
+def _rows(target: Target) -> list[tuple[bool, Inputs]]:
+    """Return the inputs of each test that pytest makes of the `def`, and if it is the target."""
+    holders = (target.definition, *(each.node for each in target.suite.classes[:1]))
+    decorators = [each for holder in holders for each in reversed(holder.decorator_list)]
+    with suppress(NotLiteralError):
+        rows = pytest_rows(decorators, target.suite.module) if target.ending[:1] == "[" else ()
+        return [
+            (target.ending in row.endings, {k: v for k, v in row.values.items() if v is not None})
+            for row in rows
+        ]
+    return []
+
+
+def _rebound(function: Function) -> set[str]:
+    """Return the names that may no longer hold the test's parameter when the comparison runs."""
+    nodes = [node for statement in function.body for node in ast.walk(statement)]
+    stored = {n.id for n in nodes if isinstance(n, ast.Name) and not isinstance(n.ctx, ast.Load)}
+    return stored | {node.arg for node in nodes if isinstance(node, ast.arg)}
+
+
+def _selector(target: Target, by_inputs: Selector | None, rebound: set[str]) -> Selector | None:
     """Of many parameters the dtype is enough, since it is what mostly decides an error."""
-    own = target.by_name if target.by_inputs is None else target.by_inputs
+    dtypes = {name: own for name, own in (by_inputs or {}).items() if "dtype" in name.lower()}
+    if dtypes and len(by_inputs or {}) > _MAX_SUBJECTS:
+        by_inputs = dtypes
+    is_lost = by_inputs is None or any(names_in(expression(each)) & rebound for each in by_inputs)
+    own = target.by_name if is_lost else by_inputs
     if own is None or any(CURRENT_TEST in subject for subject in own):
         return None
-    dtypes = {subject: values for subject, values in own.items() if "dtype" in subject.lower()}
-    own = dtypes if dtypes and len(own) > _MAX_SUBJECTS else own
+    if own and "sample_product" in map(last_name, target.definition.decorator_list):
+        return None  # JAX numbers a sample of the cases, which differs from machine to machine
     return {**target.by_class, **own} if target.needs_class else own
+
+
+def _shortest(selector: Selector, siblings: tuple[Inputs, ...]) -> Selector:
+    """Leave out each parameter that the others settle."""
+
+    def picked(own: Selector) -> list[Inputs]:
+        return [row for row in siblings if all(row.get(k, v[0]) in v for k, v in own.items())]
+
+    for subject in reversed(list(selector)):
+        rest = {name: values for name, values in selector.items() if name != subject}
+        if siblings and subject in siblings[0] and picked(rest) == picked(selector):
+            selector = rest
+    return selector

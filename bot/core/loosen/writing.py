@@ -1,10 +1,8 @@
 """Write the chosen tolerances into a file, in its own spelling and within its line length."""
 
 import ast
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from decimal import Decimal
+from collections.abc import Iterable, Iterator, Sequence
 
 from bot.core.base.errors import RefusedError
 from bot.core.edit.files import TestFile
@@ -13,86 +11,65 @@ from bot.core.edit.python import expression, last_line, last_name
 from bot.core.edit.short.selectors import merged, terms_of
 from bot.core.edit.source import Source
 from bot.core.edit.splice import Positioned, Splice, code_of, end_of, parts_of, spliced
-from bot.core.loosen.choosing import Choice
-
-_WHOLE = ("decimal", "places")
-_LOWER_IS_WIDER = (*_WHOLE, "at least")
-_NO_DEFAULT = ("assert_allclose", "assert_almost_equal", "assert_array_almost_equal")
+from bot.core.edit.style import Style
+from bot.core.loosen.figures import spelt
+from bot.core.loosen.model import Choice
 
 
 def write(file: TestFile, choices: Sequence[Choice], platform: ast.expr | None) -> Source:
     """Choices for one place share it, and where they also share a condition the widest wins."""
     places: dict[object, list[Choice]] = defaultdict(list)
     for each in choices:
-        places[each.node or each.table or (each.slot.call, each.slot.keyword)].append(each)
-    writer = _Writer(file, platform, {(each.slot.call, each.slot.keyword) for each in choices})
-    splices = [splice for own in places.values() for splice in writer.splices(own)]
+        places[each.node or (each.slot.call, each.slot.keyword)].append(each)
+    splices = list(_Writer(file, platform).splices(places.values()))
     return _wrapped(file, spliced(file.source, splices))
 
 
-def spelt(value: float, keyword: str, like: str = "") -> str:
-    """Write a number as the one that it replaces was: `5e-3`, or `0.005`."""
-    plain = format(Decimal(repr(value)).normalize(), "f")
-    if keyword in _WHOLE or value == 0 or value >= 0.1 or re.fullmatch(r"[\d.]*[1-9][\d.]*", like):
-        return f"{plain}.0" if "." in like and "." not in plain else plain
-    return re.sub(r"e-0", "e-", format(Decimal(repr(value)).normalize(), "e"))
-
-
 class _Writer:
-    def __init__(
-        self, file: TestFile, platform: ast.expr | None, written: set[tuple[ast.Call | None, str]]
-    ) -> None:
+    def __init__(self, file: TestFile, platform: ast.expr | None) -> None:
         self._file, self._source, self._platform = file, file.source, platform
-        self._written = written
 
-    def splices(self, choices: Sequence[Choice]) -> Iterator[Splice]:
-        first = choices[0]
-        if first.table:
-            yield self._entry(first, self._value(choices, "", ""))
-        elif first.node:
-            self._refuse_repeat(first.node, choices)
-            old = code_of(first.node, self._source)
-            new = self._value(choices, old, old)
-            is_operand = first.slot.call is None and first.node is first.slot.value
-            yield Splice.over(first.node, f"({new})" if " if " in new and is_operand else new)
-        elif first.slot.call:
-            yield from self._keywords(first.slot.call, choices)
-
-    def _keywords(self, call: ast.Call, choices: Sequence[Choice]) -> Iterator[Splice]:
-        first, slot = choices[0], choices[0].slot
-        has_own = slot.callee or last_name(call) in _NO_DEFAULT or slot.keyword in _WHOLE
-        default = self._default(first) if has_own else "None"
-        texts = [f"{slot.keyword}={self._value(choices, '', default)}"]
-        if first.partner and (call, first.partner[0]) not in self._written:
-            name, value = first.partner
-            when = self._condition(choices)
-            texts.append(f"{name}={spelt(value, name)}" + (f" if {when} else None" if when else ""))
-        if slot.replaces:
-            keyword = next((each for each in call.keywords if each.value is slot.replaces), None)
-            yield Splice.over(keyword or slot.replaces, texts[0])
-        else:
+    def splices(self, places: Iterable[Sequence[Choice]]) -> Iterator[Splice]:
+        added: dict[ast.Call, list[str]] = defaultdict(list)
+        for choices in places:
+            first, slot = choices[0], choices[0].slot
+            if len({bool(each.key) for each in choices}) > 1:
+                raise RefusedError("two failures need different edits of one tolerance")
+            if first.key and not first.rest and isinstance(first.node, ast.Dict):
+                yield self._appended(first.node, first.node.values, self._entries(choices))
+            elif first.node:
+                yield Splice.over(first.node, self._instead(first.node, choices))
+            elif slot.call:
+                value = self._table(choices) if first.key else self._value(choices, "", first.rest)
+                if slot.replaces:
+                    named = (each for each in slot.call.keywords if each.value is slot.replaces)
+                    yield Splice.over(next(named, slot.replaces), f"{slot.keyword}={value}")
+                else:
+                    added[slot.call].append(f"{slot.keyword}={value}")
+        for call, texts in added.items():
             yield self._appended(call, parts_of(call), sorted(texts, reverse=True))
 
-    def _default(self, choice: Choice) -> str:
-        """What the other variants had. A wrapper that defaults to None picks by itself."""
-        callee, keyword = choice.slot.callee, choice.slot.keyword
-        if callee and (
-            callee.args.kwarg or f"{keyword}=None" in ast.unparse(callee.args).replace(" ", "")
-        ):
-            return "None"
-        return spelt(choice.widening.old, keyword)
+    def _instead(self, node: ast.expr, choices: Sequence[Choice]) -> str:
+        if choices[0].key:
+            return self._table(choices)
+        self._refuse_repeat(node, choices)
+        old, slot = code_of(node, self._source), choices[0].slot
+        new = self._value(choices, old, old)
+        return f"({new})" if " if " in new and slot.call is None and node is slot.value else new
 
-    def _entry(self, choice: Choice, value: str) -> Splice:
-        assert choice.table
-        holder, key = choice.table
-        if isinstance(holder, ast.Dict):
-            return self._appended(holder, holder.values, [f"{key}: {value}"])
-        is_new, quote = holder is choice.slot.call, self._file.style.quote
-        old = spelt(choice.widening.old, "") if is_new else code_of(holder, self._source)
-        table = f"{{{key}: {value}, {quote}default{quote}: {old}}}"
-        if is_new and isinstance(holder, ast.Call):
-            return self._appended(holder, parts_of(holder), [f"{choice.slot.keyword}={table}"])
-        return Splice.over(holder, table)
+    def _table(self, choices: Sequence[Choice]) -> str:
+        entries, rest = self._entries(choices), choices[0].rest
+        parts = [rest, *entries] if rest.startswith("**") else [*entries, rest]
+        return f"{{{', '.join(filter(None, parts))}}}"
+
+    def _entries(self, choices: Sequence[Choice]) -> list[str]:
+        by_key: dict[str, list[Choice]] = defaultdict(list)
+        for each in choices:
+            by_key[each.key].append(each)
+        return [
+            f"{key}: {self._value(own, '', spelt(own[0].widening.old))}"
+            for key, own in by_key.items()
+        ]
 
     def _appended(
         self, holder: ast.expr, parts: Sequence[Positioned], texts: Sequence[str]
@@ -114,19 +91,20 @@ class _Writer:
         return Splice.after(last, "".join(f", {text}" for text in texts))
 
     def _value(self, choices: Sequence[Choice], like: str, otherwise: str) -> str:
-        keyword = choices[0].widening.keyword
-        widest = min if keyword in _LOWER_IS_WIDER else max
+        keyword, widest = choices[0].widening.keyword, choices[0].widening.widest
         needed: dict[str, list[Choice]] = defaultdict(list)
         for each in choices:
             needed[repr(each.selector)].append(each)
         by_value: dict[float, list[Choice]] = defaultdict(list)
         for own in needed.values():
             by_value[widest(each.widening.new for each in own)] += own
-        if len(by_value) > 2 or "{}" in needed:
+        if "{}" in needed:
             by_value = {widest(by_value): list(choices)}
         text = otherwise
         for value, own in by_value.items():
             new, when = spelt(value, keyword, like), self._condition(own)
+            if any(each.keeps_old for each in own):
+                new = f"{widest.__name__}({otherwise}, {new})"
             text = f"{new} if {when} else {text}" if when else new
         return text
 
@@ -145,22 +123,48 @@ class _Writer:
 
 
 def _wrapped(file: TestFile, source: Source) -> Source:
-    """Break each call that an edit made too long, as black would."""
-    old, width, step = set(file.source.text.split("\n")), file.style.width, file.style.step
-    lines = source.text.split("\n")
+    """Break the innermost edited call on each line that an edit made too long."""
+    old, lines = set(file.source.text.split("\n")), source.text.split("\n")
+    long = [
+        n for n, line in enumerate(lines, 1) if len(line) > file.style.width and line not in old
+    ]
+    if not long:
+        return source
+    before = {ast.dump(call) for call in _calls_on(file.source, 1, max(long))}
     splices = []
-    for number in (n for n, line in enumerate(lines, 1) if len(line) > width and line not in old):
-        calls = [n for n in ast.walk(source.tree) if isinstance(n, ast.Call)]
-        own = [call for call in calls if call.lineno == number == last_line(call) and call.keywords]
-        if not own:
-            continue
-        call, margin = own[0], source.indent(number)
-        name, whole = code_of(call.func, source), code_of(call, source)
-        if whole.startswith(f"{name}("):
-            inside = whole[len(name) + 1 : -1]
-            if len(margin + step + inside) > width:
-                parts = (code_of(each, source) for each in parts_of(call))
-                inside = f",\n{margin}{step}".join(parts) + ","
-            close = f"\n{margin})" if file.style.formatted else ")"
-            splices.append(Splice.over(call, f"{name}(\n{margin}{step}{inside}{close}"))
-    return spliced(source, splices) if splices else source
+    for number in long:
+        edited = [
+            call for call in _calls_on(source, number, number) if ast.dump(call) not in before
+        ]
+        if edited and (text := _broken(edited[-1], source, file.style)):
+            splices.append(Splice.over(edited[-1], text))
+    return spliced(source, splices)
+
+
+def _calls_on(source: Source, first: int, last: int) -> list[ast.Call]:
+    calls = (node for node in ast.walk(source.tree) if isinstance(node, ast.Call))
+    own = (call for call in calls if call.lineno <= last and first <= last_line(call))
+    return [call for call in own if last_name(call) not in ("max", "min")]
+
+
+def _broken(call: ast.Call, source: Source, style: Style) -> str | None:
+    """Lay a call out as black would, or in a file without a formatter by filling lines."""
+    name, whole = code_of(call.func, source), code_of(call, source)
+    parts = [code_of(each, source) for each in parts_of(call)]
+    if "#" in whole or "\n" in "".join(parts) or not whole.startswith(f"{name}("):
+        return None
+    margin = source.indent(call.lineno)
+    inner = margin + (style.step if style.formatted else " " * 4)
+    rows = _filled(parts, style.width - len(inner) - (not style.formatted))
+    if style.formatted and (len(rows) > 1 or whole[:-1].rstrip().endswith(",")):
+        rows = [*parts[:-1], f"{parts[-1]},"]
+    close = f"\n{margin})" if style.formatted else ")"
+    return f"{name}(\n{inner}" + f",\n{inner}".join(rows) + close
+
+
+def _filled(parts: Sequence[str], width: int) -> list[str]:
+    rows = [parts[0]]
+    for part in parts[1:]:
+        joined = f"{rows[-1]}, {part}"
+        rows[-1:] = [joined] if len(joined) <= width else [rows[-1], part]
+    return rows
