@@ -3,10 +3,10 @@
 import ast
 
 from bot.core.base.errors import RefusedError
-from bot.core.edit.python import arguments_of, last_name
+from bot.core.edit.python import arguments_of, dotted, last_name
 from bot.core.edit.splice import code_of
 from bot.core.loosen.calls import Slot
-from bot.core.loosen.figures import Miss, Widening, spelt
+from bot.core.loosen.figures import Form, Miss, Widening, spelt
 from bot.core.loosen.literals import Leaf
 from bot.core.loosen.model import ChangedError, Choice
 from bot.core.loosen.variants import Variant, same_value
@@ -61,20 +61,32 @@ def as_table(variant: Variant, miss: Miss, widening: Widening, slot: Slot) -> Ch
 def in_override(variant: Variant, miss: Miss, widening: Widening) -> Choice | None:
     """PyTorch's decorators hold for a whole test, so they are edited only if it compares once."""
     function, dtype = variant.function, variant.inputs.get("dtype")
-    asserts = sum(
-        last_name(n).startswith("assert") for n in ast.walk(function) if isinstance(n, ast.Call)
+    calls = [node for node in ast.walk(function) if isinstance(node, ast.Call)]
+    asserts = [dotted(call) for call in calls if last_name(call).startswith("assert")]
+    overrides = [call for call in calls if last_name(call) in _OVERRIDES and call.args]
+    if not dtype or asserts != ["self.assertEqual"] or len(overrides) != 1:
+        return None
+    [call], table = overrides, overrides[0].args[0]
+    if not isinstance(table, ast.Dict) or not all(table.keys) or miss.form is not Form.TORCH:
+        return None
+    slot, pairs = (
+        Slot(call, widening.keyword, table, is_decorator=True),
+        zip(table.keys, table.values, strict=True),
     )
-    for decorator in function.decorator_list if dtype and asserts == 1 else ():
-        match decorator:
-            case ast.Call(args=[ast.Dict() as table]) if last_name(decorator) in _OVERRIDES:
-                for key, value in zip(table.keys, table.values, strict=True):
-                    if key and same_value(dtype or "", key) and (own := _part(value, widening)):
-                        slot = Slot(decorator, widening.keyword, own, is_decorator=True)
-                        if (Leaf(own).number or 0) >= widening.new:
-                            raise ChangedError(slot, widening)
-                        if miss.has_printed(Leaf(own).number, widening) and not variant.on_platform:
-                            return Choice(widening, slot, {}, own)
-    return None
+    if entry := next((value for key, value in pairs if key and same_value(dtype, key)), None):
+        number = Leaf(own).number if (own := _part(entry, widening)) else None
+        if (number or 0) >= widening.new:
+            raise ChangedError(slot, widening)
+        is_editable = miss.has_printed(number, widening) and not variant.on_platform
+        return Choice(widening, slot, {}, own) if is_editable else None
+    model = table.values[0] if table.values else None
+    if variant.on_platform or not model or not _part(model, widening):
+        return None
+    both = {name: spelt(old) for name, old in miss.printed.items()} | {widening.keyword: "{}"}
+    form = f"{dotted(model)}(atol={both['atol']}, rtol={both['rtol']})"
+    return Choice(
+        widening, slot, {}, table, dtype, form=form if isinstance(model, ast.Call) else "{}"
+    )
 
 
 def _part(entry: ast.expr, widening: Widening) -> ast.expr | None:

@@ -66,10 +66,13 @@ class _Writer:
         by_key: dict[str, list[Choice]] = defaultdict(list)
         for each in choices:
             by_key[each.key].append(each)
-        return [
-            f"{key}: {self._value(own, '', spelt(own[0].widening.old))}"
-            for key, own in by_key.items()
-        ]
+        entries = []
+        for key, own in by_key.items():
+            if len({each.form for each in own}) > 1:
+                raise RefusedError("two failures need different edits of one tolerance")
+            figure = self._value(own, "", spelt(own[0].widening.old))
+            entries.append(f"{key}: {own[0].form.format(figure)}")
+        return entries
 
     def _appended(
         self, holder: ast.expr, parts: Sequence[Positioned], texts: Sequence[str]
@@ -136,6 +139,7 @@ def _wrapped(file: TestFile, source: Source) -> Source:
         edited = [
             call for call in _calls_on(source, number, number) if ast.dump(call) not in before
         ]
+        edited = [call for call in edited if _ends_its_line(call, source)]
         if edited and (text := _broken(edited[-1], source, file.style)):
             splices.append(Splice.over(edited[-1], text))
     return spliced(source, splices)
@@ -145,6 +149,11 @@ def _calls_on(source: Source, first: int, last: int) -> list[ast.Call]:
     calls = (node for node in ast.walk(source.tree) if isinstance(node, ast.Call))
     own = (call for call in calls if call.lineno <= last and first <= last_line(call))
     return [call for call in own if last_name(call) not in ("max", "min")]
+
+
+def _ends_its_line(call: ast.Call, source: Source) -> bool:
+    line, column = end_of(call)
+    return source.line(line).encode()[column:].partition(b"#")[0].strip() in (b"", b",")
 
 
 def _broken(call: ast.Call, source: Source, style: Style) -> str | None:

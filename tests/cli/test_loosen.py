@@ -1,0 +1,66 @@
+"""`firstfail loosen` on a real checkout, with pytest's own logs and reports."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.skipping import commit, files_in
+
+SOURCE = """\
+import os
+
+import pytest
+
+
+def test_near():
+    assert 1 + float(os.environ["NEAR"]) == pytest.approx(1, abs=1e-4)
+
+
+def test_other():
+    assert 1 + float(os.environ["OTHER"]) == pytest.approx(1, abs=1e-4)
+"""
+
+
+@pytest.fixture
+def results(repo, tmp_path):
+    """Run the tests with these errors. Return the log as Actions keeps it, and the report."""
+    commit(repo, {"test_a.py": SOURCE})
+
+    def run(near, other=0):
+        log, report = tmp_path / f"{near}.log", tmp_path / f"{near}.xml"
+        own = {"NEAR": str(near), "OTHER": str(other), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+        options = ["-p", "no:cacheprovider", "--color=yes", f"--junitxml={report}"]
+        command = [sys.executable, "-B", "-m", "pytest", *options]
+        printed = subprocess.run(command, env=os.environ | own, capture_output=True).stdout
+        stamped = (b"2026-03-02T09:15:00.0000000Z " + line for line in printed.splitlines(True))
+        log.write_bytes(b"".join(stamped))
+        return log, report
+
+    return run
+
+
+def test_the_greatest_error_of_a_log_and_a_report_counts(firstfail, repo, results):
+    files = results(1.5e-4)[0], results(3e-4)[1]
+    done = firstfail("loosen", "--from", *files, "--json", cwd=repo)
+    row = json.loads(done.stdout)
+    assert (done.returncode, row["test"], row["new"]) == (0, "test_a.py::test_near", 5e-4)
+    assert (repo / "test_a.py").read_text() == SOURCE.replace("1e-4", "5e-4", 1)
+    edited, again = files_in(repo), firstfail("loosen", "--from", *files, cwd=repo)
+    assert (again.returncode, files_in(repo)) == (1, edited)
+    assert "no longer matches" in again.stderr
+    assert "no test that failed" in firstfail("loosen", "--from", results(4e-5)[0], cwd=repo).stderr
+
+
+def test_one_refusal_stops_every_edit_unless_tests_are_named(firstfail, repo, results):
+    log, before = results(3e-4, other=0.01)[0], files_in(repo)
+    refused = firstfail("loosen", "--from", log, cwd=repo)
+    assert (refused.returncode, files_in(repo)) == (1, before)
+    assert "test_other: the error is" in refused.stderr
+    assert "no failure of it" in firstfail("loosen", "test_x", "--from", log, cwd=repo).stderr
+    named = firstfail("loosen", "test_near", "--from", "-", stdin=log.read_bytes(), cwd=repo)
+    assert named.returncode == 0
+    assert "+    assert" in named.stdout
+    assert (repo / "test_a.py").read_text() == SOURCE.replace("1e-4", "5e-4", 1)

@@ -1,0 +1,133 @@
+"""Run failing tests, loosen from what the runner printed, and run them again."""
+
+import os
+import re
+import subprocess
+import sys
+from io import BytesIO
+from textwrap import dedent, indent
+
+import pytest
+
+from bot.core.logs.model import FailingTest, Frame
+from bot.core.loosen.edits import loosen
+from bot.edges.log_files import read_logs
+from bot.edges.log_rules import log_rules
+from tests.core.loosen.cases import LOOSENED, REFUSED
+from tests.core.loosen.libraries import FILES, HEADER
+from tests.support.skipping import PLATFORMS, Files
+
+MARKED = {f"test_{name}.py": HEADER + dedent(source) for name, source in LOOSENED.items()}
+PARAMETRIZED = '@mark.parametrize("n", [1, 0])\ndef test_a(n):\n    if not n:\n        return\n'
+TO_REFUSE = {
+    f"test_not_{name}.py": f"{HEADER}{PARAMETRIZED}{indent(body, '    ')}\n"
+    for name, (_, body) in REFUSED.items()
+}
+PYTEST = ["-m", "pytest", "-p", "no:cacheprovider"]
+TORCH_SAYS = """AssertionError: Tensor-likes are not close!
+
+Mismatched elements: 1 / 8 (12.5%)
+Greatest absolute difference: 0.0031 at index (0,) (up to 0.001 allowed)
+Greatest relative difference: inf at index (0,) (up to 0.016 allowed)"""
+
+
+def side(sources, number):
+    marks = re.compile(r"<<(.*?)\|(.*?)>>", re.DOTALL)
+    return {path: marks.sub(lambda found: found[number], text) for path, text in sources.items()}
+
+
+def run(folder, sources, *arguments):
+    """Return the exit status, and the failures as the product reads them from the log."""
+    Files(FILES | sources).write(folder)
+    env = {name: value for name, value in os.environ.items() if name not in ("CI", "BUILD_NUMBER")}
+    env |= {"PYTHONPATH": str(folder / "venv/site-packages"), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    done = subprocess.run([sys.executable, *arguments], cwd=folder, env=env, capture_output=True)
+    jobs = read_logs(BytesIO(done.stdout + done.stderr), log_rules())
+    return done.returncode, [test for job in jobs for test in job.facts.tests]
+
+
+def loosened(path, source, failures, on=()):
+    return loosen(Files(FILES | {path: source}), failures, PLATFORMS, on)
+
+
+@pytest.fixture(scope="module", params=["auto", "short", "native"])
+def failures_in(request, tmp_path_factory):
+    folder, sources = tmp_path_factory.mktemp("cases"), side(MARKED | TO_REFUSE, 1)
+    _, failures = run(folder, sources, *PYTEST, f"--tb={request.param}")
+    return lambda path: [each for each in failures if each.id.startswith(f"{path}::")]
+
+
+@pytest.mark.parametrize("path", MARKED)
+def test_the_edit_is_the_marked_one_and_is_made_once(failures_in, path):
+    before, after = side(MARKED, 1)[path], side(MARKED, 2)[path]
+    result = loosened(path, before, failures_in(path))
+    assert result.refused == {}
+    assert result.changes[path].decode() == after
+    assert not loosened(path, after, failures_in(path)).changes
+
+
+def test_every_marked_edit_passes(tmp_path):
+    assert run(tmp_path, side(MARKED, 2), *PYTEST) == (0, [])
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_a_refusal_gives_its_cause_and_changes_nothing(failures_in, name):
+    path = f"test_not_{name}.py"
+    result = loosened(path, side(TO_REFUSE, 2)[path], failures_in(path))
+    [cause] = result.refused.values()
+    assert REFUSED[name][0] in cause
+    assert not result.changes
+
+
+def test_unittest_output_gives_the_same_edit(tmp_path):
+    path = "test_unittest.py"
+    before, after = ({path: side(MARKED, number)[path]} for number in (1, 2))
+    _, failures = run(tmp_path, before, path)
+    assert loosened(path, before[path], failures).changes[path].decode() == after[path]
+    assert run(tmp_path, after, path) == (0, [])
+
+
+def test_an_edit_for_a_platform_keeps_the_old_tolerance_elsewhere(failures_in):
+    path = "test_literal.py"
+    edited = loosened(path, side(MARKED, 1)[path], failures_in(path), ["lab"]).changes[path]
+    assert b'5e-6 if os.environ.get("LAB") == "1" else 1e-6)' in edited
+    assert b"import os\n" in edited
+
+
+@pytest.mark.parametrize(
+    "decorator",
+    [
+        "precisionOverride({torch.bfloat16: <<1e-3|5e-3>>, torch.half: 1e-3})",
+        "precisionOverride({torch.half: 1e-3<<|, torch.bfloat16: 5e-3>>})",
+        "toleranceOverride({torch.bfloat16: tol(atol=<<1e-3|5e-3>>, rtol=0.016)})",
+        "toleranceOverride({torch.half: t(0, 0)<<|, torch.bfloat16: t(atol=5e-3, rtol=1.6e-2)>>})",
+    ],
+)
+def test_pytorch_gets_an_entry_in_its_override(decorator):
+    source = f"""\
+        import torch
+        class TestA(TestCase):
+            @{decorator}
+            @dtypes(torch.half, torch.bfloat16)
+            def test_a(self, device, dtype):
+                self.assertEqual(got, want)
+        instantiate_device_type_tests(TestA, globals())
+        """
+    before, after = (side({"": dedent(source)}, number)[""] for number in (1, 2))
+    frames = (Frame("test_a.py", 6, ("self.assertEqual(got, want)",)),)
+    failure = FailingTest("test_a.py::TestACPU::test_a_cpu_bfloat16", TORCH_SAYS, frames=frames)
+    assert loosened("test_a.py", before, [failure]).changes["test_a.py"].decode() == after
+    assert not loosened("test_a.py", after, [failure]).changes
+
+
+def test_the_number_of_a_sampled_test_is_no_condition():
+    source = """\
+        import unittest
+        class A(unittest.TestCase):
+            @jtu.sample_product(n=sizes)
+            def testA(self, n):
+                assert_close(got, want, atol=1e-3, rtol=0.016)
+        """
+    failure = FailingTest("test_a.py::A::testA3", TORCH_SAYS, frames=(Frame("test_a.py", 5),))
+    [cause] = loosened("test_a.py", dedent(source), [failure]).refused.values()
+    assert "can't tell them apart" in cause
