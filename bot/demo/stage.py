@@ -4,15 +4,17 @@ import asyncio
 import os
 import shlex
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from difflib import unified_diff
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bot.core.base.errors import UnavailableError
 from bot.demo.app import App
-from bot.demo.standin import StandIn, payloads
+from bot.demo.standin import PullRequest, Repo, StandIn, payloads
 from bot.demo.standin.site import BaseRepo
 
 
@@ -30,10 +32,11 @@ class Stage:
             trouble = [line for line in self.app.log if line.get("level") in ("warning", "error")]
             raise UnavailableError(f"the App couldn't do its work: {trouble[-1:]}")
 
-    async def firstfail(self, *arguments: str, **variables: str) -> str:
+    async def firstfail(self, *arguments: str, cwd: Path | None = None, **variables: str) -> str:
         """Run the command line with the server's settings, and return what it prints."""
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "bot", *arguments),
+            cwd=cwd,
             env=self.app.environment | variables,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.PIPE,
@@ -42,6 +45,20 @@ class Stage:
         if process.returncode:
             raise UnavailableError(f"`firstfail {arguments[0]}` failed: {errors.decode()}")
         return output.decode().strip()
+
+    def opened(self, repo: Repo, base: str) -> PullRequest:
+        """Show the pull request that the App must have opened on a branch."""
+        for pull in repo.pulls:
+            if pull.base == base:
+                self.say(f"  {pull.author} opens #{pull.number} on {base}:")
+                self.show(f"{pull.title}\n\n{pull.body}")
+                return pull
+        raise UnavailableError(f"the App opened no pull request on {base}: {self.app.log[-3:]}")
+
+    def show_change(self, pull: PullRequest, path: str) -> None:
+        texts = (pull.repo.read(path, ref) or "" for ref in (pull.base, pull.head))
+        before, after = (text.splitlines(keepends=True) for text in texts)
+        self.show("".join(list(unified_diff(before, after, n=1))[3:]))
 
     def show(self, text: str) -> None:
         """Quote what the stand-in holds, less the markers that GitHub hides too."""
@@ -59,11 +76,21 @@ async def run_python(repo: BaseRepo, ref: str, arguments: Sequence[str]) -> tupl
 
     This is the story's doing, on the story's own files. The App never runs a repository's code.
     """
+    async with checkout_of(repo, ref) as folder:
+        return await python_in(folder, repo, arguments)
+
+
+@asynccontextmanager
+async def checkout_of(repo: BaseRepo, ref: str) -> AsyncIterator[Path]:
     with TemporaryDirectory() as temporary:
         folder = Path(temporary).resolve()
         await _run(folder, "git", "clone", "--quiet", "--no-checkout", str(repo.git_dir), ".")
         await _run(folder, "git", "-c", "core.autocrlf=false", "checkout", "--quiet", repo.sha(ref))
-        passed, output = await _run(folder, sys.executable, "-B", *arguments)
+        yield folder
+
+
+async def python_in(folder: Path, repo: BaseRepo, arguments: Sequence[str]) -> tuple[bool, str]:
+    passed, output = await _run(folder, sys.executable, "-B", *arguments)
     command = f"##[group]Run {shlex.join(['python', *arguments])}\n##[endgroup]\n"
     return passed, command + output.replace(
         str(folder), f"/home/runner/work/{repo.name}/{repo.name}"

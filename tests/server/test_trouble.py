@@ -163,9 +163,9 @@ async def test_a_payload_without_its_fields_is_refused_by_name(own_world):
 async def test_jobs_that_github_cannot_list_by_the_hundred_are_asked_for_in_small_pages(own_world):
     github = own_world.github
     pull, [run, _] = tracked_failures(github)
-    github.fail("GET .*/jobs", 502, times=4)
+    github.fail("GET .*/jobs", 502, times=7)  # the comment and the history each try four times
     await own_world.tell(run)
-    assert [r.query["per_page"] for r in github.requests if r.path.endswith("/jobs")][4] == "25"
+    assert "25" in [r.query["per_page"] for r in github.requests if r.path.endswith("/jobs")]
     assert len(ours(pull)) == 1
 
 

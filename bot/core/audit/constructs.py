@@ -1,6 +1,7 @@
 """A hand-written skip in the syntax tree, and the cases in which it applies."""
 
 import ast
+import posixpath
 import re
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
@@ -23,6 +24,8 @@ from bot.core.edit.python import Function, arguments_of, last_name
 
 _TAKES_CONDITION = ("skipIf", "skipif", "xfail", "expectedFailureIf", "skipUnless")
 _PLAIN = ("skip", "xfail", "expectedFailure", "skipTest", "SkipTest")
+_FLAG = re.compile(r"(?:os\.)?(?:environ\.get|getenv)\('(\w+)'(?:\)|(?:, '0?')?\) == '1')")
+_NEGATIONS = frozenset({"no", "not", "non", "or", "unless", "without", "except"})
 _ASKS_FOR_EQUIPMENT = re.compile(
     r"(?i)count|availab|\bha(?:s|ve)_?|capab|import|install|memory|is None|at_least|world_size"
     r"|support"
@@ -150,41 +153,59 @@ class Constructs:
         )
 
     def _reaches(self, module: Module, node: ast.expr, trace: _Trace) -> tuple[_Reach, _Reach]:
-        key = module.path, ast.dump(node)
+        key = _context(module, node), ast.dump(node)
         if key not in self._known:
-            first, second = (self._reach(meaning, node, trace) for meaning in self._meanings)
-            self._known[key] = first, second
+            first, second = self._meanings
+            reach = self._reach(first, node, trace)
+            is_settled = reach.machines or not first.vocabulary.amd_is_cuda
+            self._known[key] = reach, reach if is_settled else self._reach(second, node, trace)
         return self._known[key]
 
     def _reach(self, meaning: Meaning, node: ast.expr, trace: _Trace) -> _Reach:
+        flag = _FLAG.fullmatch(ast.unparse(node))
+        if flag and (platform := self.vocabulary.of_name(flag[1])):
+            return _Reach(frozenset(filter(None, [self.vocabulary.machine([platform])])), True)
         asked: set[str] = set()
-
-        def outcomes(machine: Machine) -> set[bool]:
-            return set(meaning.outcomes(machine, trace, asked))
-
+        found: dict[Machine, bool] = {}
         with suppress(UntraceableError):
-            if True in outcomes(frozenset()):
-                return _Reach()
-            found: dict[Machine, set[bool]] = {}
+            if any(meaning.outcomes(frozenset(), trace, asked)):
+                return self._by_name(node)
+            tried = set()
             for size in (1, 1, 2):  # on one platform, the code may ask about another
-                for machine in filter(
-                    None, map(self.vocabulary.machine, combinations(sorted(asked), size))
-                ):
-                    if not any(known <= machine for known in found) and True in (
-                        own := outcomes(machine)
-                    ):
-                        found[machine] = own
-            least = {m: own for m, own in found.items() if not any(other < m for other in found)}
-            return _Reach(frozenset(least), all(own == {True} for own in least.values()))
-        name = last_name(node)
-        named = self.vocabulary.of_name(name) or self.vocabulary.of_skip_name(name)
-        return _Reach(
-            frozenset(filter(None, [self.vocabulary.machine([named]) if named else None]))
-        )
+                options = map(self.vocabulary.machine, combinations(sorted(asked), size))
+                for machine in filter(None, options):
+                    if machine in tried or any(known <= machine for known in found):
+                        continue
+                    tried.add(machine)
+                    if any(meaning.outcomes(machine, trace, asked)):
+                        found[machine] = all(meaning.outcomes(machine, trace, asked))
+            least = [each for each in found if not any(other < each for other in found)]
+            return _Reach(frozenset(least), all(found[each] for each in least))
+        return self._by_name(node)
+
+    def _by_name(self, node: ast.expr) -> _Reach:
+        """`IS_HIP_LT7` is for some of ROCm, and `on_devices(["cpu", "tpu"])` for TPUs too."""
+        name, vocabulary = last_name(node), self.vocabulary
+        words = name.lower().strip("_").split("_")
+        if not name or _NEGATIONS.intersection(words):
+            return _Reach()
+        named = [vocabulary.of_name(word) for word in words if words[0] in ("is", "skip")]
+        texts = [str(each.value) for each in ast.walk(node) if isinstance(each, ast.Constant)]
+        machines = [vocabulary.machine(filter(None, [*named, vocabulary.of_skip_name(name)]))]
+        machines += [vocabulary.of_text(text) for text in texts if "cpu" in texts]
+        return _Reach(frozenset(filter(None, machines)))
 
     def _spelt(self, machine: Machine) -> str:
         families = {self._platforms[name].family for name in machine if name in self._platforms}
         return "+".join(sorted(machine - families))
+
+
+def _context(module: Module, node: ast.expr) -> str:
+    """A condition that uses only imports means the same in each of a folder's files."""
+    names = sorted(names_in(node).intersection(module.scope))
+    imports = [each for each in module.imports if each.bound in names]
+    is_imported = {each.bound for each in imports} == set(names) and "*" not in module.scope
+    return f"{posixpath.dirname(module.path)} {sorted(imports)}" if is_imported else module.path
 
 
 def _holds(test: ast.expr, frame: Frame, tracer: Tracer) -> bool:

@@ -34,8 +34,8 @@ _NAMES_A_SYMPTOM = re.compile(
     re.IGNORECASE,
 )
 _STATES_A_NEED = re.compile(
-    r"\b(requir|need|only\b|(un|not |n't )(support|availab|install|implement|applica)"
-    r"|not enough|at least|no support|cannot be (used|run)"
+    r"\b(requir|need|only\b|(un|not (yet )?|n't )(support|availab|install|implement|applica)"
+    r"|not enough|at least|no support|no module|specific test|cannot be (used|run)"
     r"|(does not|doesn't) (support|have|exist))",
     re.IGNORECASE,
 )

@@ -17,7 +17,7 @@ from bot.core.edit.python import dotted, parse_python
 _OPERATORS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "=="}
 _NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _PACKAGE = re.compile(
-    r"(?i)([a-z][a-z0-9]*)(?:\.__version__|\.version_info|_version|\.version\.\w+)"
+    r"(?i)([a-z][a-z0-9]*)(?:\.__version__|\.version_info|_version|GetVersion|\.version\.\w+)"
 )
 _AT_LEAST = re.compile(r"(?i)([a-z][a-z0-9]*)_version_at_least(?:_(\d+(?:_\d+)*))?$")
 _ALIASES = {"sys": "python", "np": "numpy", "py": "python", "tf": "tensorflow", "pd": "pandas"}
@@ -41,7 +41,8 @@ def version_in(test: ast.expr) -> Version | None:
         case _ if found := _AT_LEAST.search(dotted(test)):
             arguments = getattr(test, "args", ())
             digits = tuple(map(int, found[2].split("_"))) if found[2] else None
-            if number := digits or (_number(arguments[0]) if arguments else None):
+            given = arguments[0] if len(arguments) == 1 else ast.Tuple(list(arguments))
+            if number := digits or _number(given):
                 return Version(_package(found[1]), ">=", number)
     return None
 

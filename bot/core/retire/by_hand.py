@@ -68,9 +68,16 @@ def _is_fault(skip: SourceSkip, case: Case) -> bool:
 
 
 def _can_be_taken_out(construct: Construct) -> bool:
-    """One in a helper or in a table doesn't show which tests it skips."""
+    """One in a helper or in a table doesn't show which tests it skips.
+
+    Without one in an `except`, or in a test that is still to be written, a pass would be untrue.
+    """
     *above, holder, node = construct.path
     functions = [each for each in (*above, holder) if isinstance(each, Function)]
+    if any(isinstance(each, ast.ExceptHandler) for each in above):
+        return False
+    if functions and functions[0].name.startswith("test") and _is_stub(functions[0], holder):
+        return False
     if functions and not functions[0].name.startswith(("test", "setUp", "setup", "asyncSetUp")):
         return False
     if node in getattr(holder, "decorator_list", ()):
@@ -80,3 +87,8 @@ def _can_be_taken_out(construct: Construct) -> bool:
     if isinstance(holder, ast.keyword):
         return holder.arg == "marks" and bool(functions)
     return isinstance(holder, ast.Expr | ast.Raise | ast.Return) and len(functions) < 2
+
+
+def _is_stub(test: Function, skip: ast.AST) -> bool:
+    rest = (each for each in test.body if each is not skip and not isinstance(each, ast.Pass))
+    return all(isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant) for each in rest)

@@ -17,7 +17,7 @@ from bot.core.edit.source import Source
 from bot.core.edit.splice import Splice, code_of, end_of, parts_of, spliced, start_of, with_imports
 from bot.core.retire.by_hand import HandSkip, HandSkips
 
-_ABOUT_THE_SKIP = re.compile(r"(?i)\s*#.*(?:skip|todo|fixme|fail|flak|bug|issue|#\d|enabl|disabl)")
+_ABOUT_THE_SKIP = re.compile(r"(?i)skip|fix|fail|flak|bug|issue|#\d|enabl|disabl|investigat")
 _CONDITIONAL = {"pytest.mark.skip": "skipif", "unittest.skip": "skipIf"}
 
 
@@ -206,9 +206,9 @@ class _Editor:
 
 
 def _first_comment(source: Source, line: int) -> int:
-    """The comment above a skip goes with it, if it is about skipping."""
+    """The comment above a skip goes with it, if its first sentence is about skipping."""
     first = line
     while source.line(first - 1).lstrip().startswith("#"):
         first -= 1
-    is_about = any(_ABOUT_THE_SKIP.match(source.line(number)) for number in range(first, line))
-    return first if is_about else line
+    comment = " ".join(source.line(number) for number in range(first, line))
+    return first if _ABOUT_THE_SKIP.search(comment.partition(". ")[0]) else line

@@ -2,11 +2,9 @@
 
 import re
 import shlex
-from difflib import unified_diff
 
-from bot.core.base.errors import UnavailableError
 from bot.demo.stage import Stage, run_python, sample
-from bot.demo.standin import PullRequest, Repo
+from bot.demo.standin import Repo
 
 RELEASE = "release/2.6"
 TEST = "test_batchnorm_3D_train_NCHW_vs_native_mixed_float16"
@@ -30,17 +28,14 @@ async def play(stage: Stage) -> None:
     run.add_job("nn-tests", "success" if passed else "failure", log=log).labels = ["self-hosted"]
     stage.say(f"  CI runs test_nn.py on {RELEASE}: {log.splitlines()[-1]}")
     await stage.announce(run)
-    skip = _opened(stage, repo, "main")
+    skip = stage.opened(repo, "main")
     stage.say("  It adds these lines, and the ledger's entries:")
-    before, after = (repo.read("test_nn.py", ref) or "" for ref in ("main", skip.head))
-    stage.show(
-        "".join(list(unified_diff(before.splitlines(True), after.splitlines(True), n=1))[3:])
-    )
+    stage.show_change(skip, "test_nn.py")
 
     skip.merge("squash")
     stage.say(f"  A maintainer merges #{skip.number}.")
     await stage.announce(skip, "closed")
-    pick = _opened(stage, repo, RELEASE)
+    pick = stage.opened(repo, RELEASE)
 
     for command in re.findall(r"^python .*", pick.body or "", re.MULTILINE):
         stage.say(f"  On {pick.head}, the command from its description prints:")
@@ -59,12 +54,3 @@ def _project(stage: Stage) -> Repo:
     newer = tests.replace("[2, 3]", "[1, 2, 3]")
     repo.commit("main", {"test_nn.py": newer, ".github/firstfail.yml": _CONFIG}, "Test 1D inputs")
     return repo
-
-
-def _opened(stage: Stage, repo: Repo, base: str) -> PullRequest:
-    for pull in repo.pulls:
-        if pull.base == base:
-            stage.say(f"  {pull.author} opens #{pull.number} on {base}:")
-            stage.show(f"{pull.title}\n\n{pull.body}")
-            return pull
-    raise UnavailableError(f"the App opened no pull request on {base}: {stage.app.log[-3:]}")

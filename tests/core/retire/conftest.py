@@ -1,0 +1,3 @@
+from tests.support.checkout import repo, skip
+
+__all__ = ["repo", "skip"]

@@ -1,0 +1,143 @@
+"""`skip lift`, `skip remove` and the audit's platforms, on skips that people wrote."""
+
+from textwrap import dedent, indent
+
+import pytest
+
+from tests.support.skipping import commit, run_pytest
+
+HEAD = "import sys\nimport unittest\n\nimport pytest\nimport torch\n\n\n"
+PATH = "tests/test_a.py"
+
+
+def module(above="", inside="", head=HEAD):
+    first = indent(dedent(inside), "    ")
+    return f"{head}{above and above + chr(10)}def test_a(dtype):\n{first}    assert f(dtype)\n"
+
+
+def skipif(condition, reason="wrong"):
+    return f'@pytest.mark.skipif({condition}, reason="{reason}")'
+
+
+def guarded(condition, reason="wrong"):
+    return f'if {condition}:\n    pytest.skip("{reason}")\n'
+
+
+@pytest.mark.parametrize(
+    ("source", "on", "versions"),
+    [
+        (module(skipif("torch.version.hip is not None")), ["rocm"], []),
+        (module(skipif("not torch.cuda.is_available()")), [], []),
+        (module(skipif("is_rocm() and sys.platform == 'win32'")), ["rocm+windows"], []),
+        (
+            module(skipif("amd()"), head=f"{HEAD}def amd():\n    return torch.version.hip\n\n\n"),
+            ["rocm"],
+            [],
+        ),
+        (module("@skip_on_devices('rocm', 'tpu')"), ["rocm", "tpu"], []),
+        (module("@skip_HIP_empty_matrix()"), ["rocm"], []),
+        (module(skipif("os.getenv('TEST_WITH_ROCM', '0') == '1'")), ["rocm"], []),
+        (module(skipif("_IS_HIP_LT7")), ["rocm"], []),
+        (module(skipif("is_not_hip_7")), [], []),
+        (module(inside=guarded("device_matches(['cpu', 'tpu'])")), ["tpu"], []),
+        (module(inside=guarded("runtime.is_hip and dtype == 'f'")), ["rocm"], []),
+        (module(inside=guarded("not is_cuda_version_at_least(12, 8)")), [], ["cuda<12.8"]),
+        (module(skipif("is_rocm() and torch.__version__ < '2.4'")), ["rocm"], ["torch<2.4"]),
+    ],
+)
+def test_the_audit_gives_platforms_and_versions(repo, skip, source, on, versions):
+    commit(repo, {PATH: source})
+    [row] = skip("audit", "--json").rows
+    assert (row["on"], row["versions"]) == (on, versions)
+    assert len(skip("audit", "--json", "--on", "rocm").rows) == any("rocm" in each for each in on)
+
+
+@pytest.mark.parametrize(
+    ("condition", "is_impossible"),
+    [
+        ("sys.version_info < (3, 10)", True),
+        ("sys.version_info <= (3, 10)", False),
+        ("sys.version_info < (3, 11)", False),
+        ("torch.__version__ < '2.4'", True),
+        ("torch.__version__ < '2.4' or is_rocm()", False),
+        ("scipy.__version__ < '1.0'", False),
+    ],
+)
+def test_a_version_that_the_requirements_rule_out_is_flagged(repo, skip, condition, is_impossible):
+    project = '[project]\nrequires-python = ">=3.10"\ndependencies = ["torch>=2.5"]\n'
+    commit(repo, {PATH: module(skipif(condition, "too old")), "pyproject.toml": project})
+    [row] = skip("audit", "--json").rows
+    assert ("impossible_version" in row["problems"]) == is_impossible
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (module(skipif("is_rocm()")), module()),
+        (module("# TODO: fix the kernel\n@unittest.skip('x')"), module()),
+        (module("# TODO: rename this\n@unittest.skip('x')"), module("# TODO: rename this")),
+        (module(inside=guarded("is_rocm()")), module()),
+        (
+            module(inside=guarded("is_rocm() or device_count() < 2", "")),
+            module(inside=guarded("device_count() < 2", "")),
+        ),
+        (
+            module(inside=guarded("big", "needs 80 GB") + "el" + guarded("is_rocm()")),
+            module(inside=guarded("big", "needs 80 GB")),
+        ),
+        (
+            module(inside=guarded("is_rocm()") + "else:\n    g()\n"),
+            module(inside="if is_rocm():\n    pass\nelse:\n    g()\n"),
+        ),
+        (
+            module("@pytest.mark.parametrize('dtype', [pytest.param(1, marks=pytest.mark.xfail)])"),
+            module("@pytest.mark.parametrize('dtype', [pytest.param(1)])"),
+        ),
+        (module(skipif("is_rocm()")).replace("\n", "\r\n"), module().replace("\n", "\r\n")),
+    ],
+)
+def test_what_hides_a_fault_is_lifted(repo, skip, before, after):
+    commit(repo, {PATH: before.encode()})
+    assert skip("lift", "--on", "rocm").out == f"{PATH}::test_a\n"
+    assert (repo / PATH).read_bytes() == after.encode()
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        module(skipif("torch.cuda.device_count() < 2", "fails with one GPU")),
+        module(skipif("is_rocm()", "not yet supported on ROCm")),
+        module(skipif("is_tpu()")),
+        module(inside=guarded("dtype == 'u8'", "")),
+        module(inside="try:\n    g()\nexcept OSError:\n    pytest.skip('a known bug')\n"),
+        f"{HEAD}def test_a():\n    pytest.skip('TODO')\n",
+        f"{HEAD}@unittest.skip('TODO')\ndef test_a():\n    '''Later.'''\n",
+        f"{HEAD}def helper():\n    g()\n    pytest.skip('broken')\n",
+    ],
+)
+def test_a_need_or_a_skip_whose_lifting_proves_nothing_stays(repo, skip, source):
+    commit(repo, {PATH: source})
+    assert (skip("lift", "--on", "rocm").out, (repo / PATH).read_text()) == ("", source)
+
+
+def test_the_printed_tests_really_run_with_our_skips_lifted_too(repo, skip):
+    tests = "import pytest\n\n\n@pytest.mark.skip('flaky')\ndef test_a():\n    assert 1\n"
+    commit(repo, {PATH: f"{tests}\n\ndef test_b():\n    assert 0\n"})
+    skip("add", f"{PATH}::test_b", "--ticket", "#1", "--reason", "drifts")
+    rows = skip("lift", "--json").rows
+    assert [row["kind"] for row in rows] == ["hand", "ledger"]
+    ran = run_pytest(repo, *(row["test"] for row in rows))
+    assert [outcome for outcome, _ in ran.values()] == ["passed", "failed"]
+
+
+def test_remove_takes_out_the_fault_and_its_import_and_leaves_the_need(repo, skip):
+    need, head = (
+        skipif("not HAS_GPU", "needs a GPU"),
+        "import pytest\n{}from utils import HAS_GPU\n\n\n",
+    )
+    commit(
+        repo,
+        {PATH: module(f"@skipIfRocm\n{need}", head=head.format("from amd import skipIfRocm\n"))},
+    )
+    skip("remove", f"{PATH}::test_a")
+    assert (repo / PATH).read_text() == module(need, head=head.format(""))
