@@ -4,7 +4,7 @@ import asyncio
 import os
 import shlex
 import sys
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from difflib import unified_diff
@@ -32,12 +32,14 @@ class Stage:
             trouble = [line for line in self.app.log if line.get("level") in ("warning", "error")]
             raise UnavailableError(f"the App couldn't do its work: {trouble[-1:]}")
 
-    async def firstfail(self, *arguments: str, cwd: Path | None = None, **variables: str) -> str:
+    async def firstfail(
+        self, *arguments: str, cwd: Path | None = None, variables: Mapping[str, str] | None = None
+    ) -> str:
         """Run the command line with the server's settings, and return what it prints."""
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "bot", *arguments),
             cwd=cwd,
-            env=self.app.environment | variables,
+            env={**self.app.environment, **(variables or {})},
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.PIPE,
         )

@@ -39,9 +39,9 @@ def version_in(test: ast.expr) -> Version | None:
             if named and number and not is_part:
                 return Version(_package(named[1]), _OPERATORS[type(op)], number)
         case _ if found := _AT_LEAST.search(dotted(test)):
-            arguments = getattr(test, "args", ())
+            arguments: list[ast.expr] = getattr(test, "args", [])
             digits = tuple(map(int, found[2].split("_"))) if found[2] else None
-            given = arguments[0] if len(arguments) == 1 else ast.Tuple(list(arguments))
+            given = arguments[0] if len(arguments) == 1 else ast.Tuple(arguments)
             if number := digits or _number(given):
                 return Version(_package(found[1]), ">=", number)
     return None

@@ -22,7 +22,7 @@ async def play(stage: Stage) -> None:
             log.partition("##[endgroup]\n")[2], "utf-8"
         )
         server = {"FIRSTFAIL_URL": stage.app.url, "FIRSTFAIL_TOKEN": token}
-        stage.show(await stage.firstfail("submit", *result, "--log", str(file), **server))
+        stage.show(await stage.firstfail("submit", *result, "--log", str(file), variables=server))
     await stage.app.settle()
     for comment in pull.comments:
         stage.say(f"  {comment.author} comments on #{pull.number}:")
