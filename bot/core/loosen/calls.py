@@ -40,6 +40,8 @@ class Slot:
     callee: Function | None = None
     """The project's own function that is called."""
     is_decorator: bool = False
+    is_scaled: bool = False
+    """A function on the way to the comparison multiplies it, as by the array's size."""
     replaces: ast.expr | None = None
     """An argument that has to make way for it."""
 
@@ -75,16 +77,17 @@ def slot_of(
     for at in range(len(steps) - 1, 0, -1):
         inner = steps[at].function
         calls = (call for call in _calls(steps[at - 1].statement) if last_name(call) == inner.name)
-        call, names = next(calls, None), _parameters_behind(slot, inner)
+        call, (names, is_scaled) = next(calls, None), _parameters_behind(slot, inner)
         if not (call and names):
             if all(_is_private(step, variant) for step in steps[1 : at + 1]):
                 return slot
             raise RefusedError(
                 f"the tolerance is inside {inner.name}, which other checks may share, and "
-                "which passes on none from its caller unchanged"
+                "which takes none from its caller"
             )
         slots = [Slot(call, name, _given(call, name, inner), inner) for name in names]
-        slot = next((each for each in slots if each.value), slots[0])
+        given = next((each for each in slots if each.value), slots[0])
+        slot = replace(given, is_scaled=is_scaled or slot.is_scaled)
     return slot
 
 
@@ -155,11 +158,11 @@ def _given(call: ast.Call, keyword: str, callee: Function | None) -> ast.expr | 
     return call.args[place] if place < len(call.args) else None
 
 
-def _parameters_behind(slot: Slot, function: Function) -> list[str]:
-    """Return the parameters from which the slot gets its value unscaled, the likeliest first."""
+def _parameters_behind(slot: Slot, function: Function) -> tuple[list[str], bool]:
+    """Return the parameters that give the slot its value, likeliest first, and if by a product."""
     starred = [each.value for each in (slot.call.keywords if slot.call else ()) if not each.arg]
     if not (slot.value or starred):
-        return []
+        return [], False
     sources = sources_of(slot.value or ast.Name(slot.keyword), function)
     names = {name for each in sources for name in names_in(each)}
     own = [name for name in arguments_of(function) if name in names]
@@ -170,7 +173,8 @@ def _parameters_behind(slot: Slot, function: Function) -> list[str]:
     if (rest := function.args.kwarg) and not slot.value and rest.arg in map(ast.unparse, starred):
         own.append(slot.keyword)
     sums = (node for each in sources for node in ast.walk(each) if isinstance(node, ast.BinOp))
-    return [] if any(names_in(node).intersection(own) for node in sums) else own
+    operators = [node.op for node in sums if names_in(node).intersection(own)]
+    return own if all(isinstance(each, ast.Mult) for each in operators) else [], bool(operators)
 
 
 def _calls(statement: ast.stmt) -> list[ast.Call]:

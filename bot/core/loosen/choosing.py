@@ -12,7 +12,7 @@ from bot.core.edit.short.selectors import Selector
 from bot.core.edit.splice import code_of
 from bot.core.loosen import tables
 from bot.core.loosen.calls import ANY_TOLERANCE, Slot, slot_of
-from bot.core.loosen.figures import Form, Miss, Widening, spelt
+from bot.core.loosen.figures import Form, Miss, Widening, round_up, spelt
 from bot.core.loosen.literals import Leaf, is_dedicated, leaves_of
 from bot.core.loosen.model import ChangedError, Choice
 from bot.core.loosen.names import loop_names, scopes_of, sources_of
@@ -30,7 +30,8 @@ def choose(project: Project, variant: Variant, steps: Sequence[Step], miss: Miss
             if choice := tables.in_override(variant, miss, widening):
                 return [choice]
             slot = slot_of(project, variant, steps, miss.form, widening.keyword)
-            choice = (_given if slot.value else _added)(variant, miss, widening, slot)
+            own = _unscaled(miss, widening, slot, steps) if slot.is_scaled else widening
+            choice = (_given if slot.value else _added)(variant, miss, own, slot)
             return [choice, *_partner(variant, miss, choice)]
         except RefusedError as refusal:
             refusals.append(refusal)
@@ -151,8 +152,13 @@ def _starred(
 
 
 def _partner(variant: Variant, miss: Miss, choice: Choice) -> list[Choice]:
-    """Spell out the other tolerance: torch wants both, and `approx` drops `rel` if given `abs`."""
+    """Mend the other keyword: torch wants both, unittest one, and `abs` alone turns `rel` off."""
     slot = choice.slot
+    if "places" in miss.printed and slot.keyword == "delta" and not slot.replaces:
+        other, unset = slot.beside("places"), Widening("places", 0, 0)
+        return (
+            [Choice(unset, other, choice.selector, other.value, form="None")] if other.value else []
+        )
     if miss.form is Form.APPROX and slot.keyword == "abs" and not (slot.value or choice.node):
         name, value = "rel", _APPROX_DEFAULTS["rel"]
     elif miss.form is Form.TORCH and slot.keyword in miss.printed:
@@ -174,12 +180,27 @@ def _partner(variant: Variant, miss: Miss, choice: Choice) -> list[Choice]:
 def _for_places(variant: Variant, miss: Miss, widening: Widening, slot: Slot) -> Choice:
     """`delta` is finer than `places`, and takes its place. The two can't be given together."""
     places = slot.beside("places").value
+    leaves = leaves_of(places, variant, "min") if places else []
+    if slot.callee or any(leaf.number != miss.printed["places"] for leaf in leaves):
+        raise RefusedError("`places` no longer matches the log, or can't make way for `delta`")
     is_last = places is None or (slot.call and places not in slot.call.args[:-1])
-    if slot.callee or variant.selector != {} or variant.on_platform or not is_last:
+    if variant.selector == {} and is_last and not variant.on_platform:
+        return Choice(widening, replace(slot, replaces=places), {})
+    if widening.growth > 2:  # it rounds up to what one place fewer allows
         raise RefusedError("`delta` can't take the place of `places` here")
-    if isinstance(places, ast.Constant) and places.value != miss.printed["places"]:
-        raise ChangedError(slot, miss.options[-1])
-    return Choice(widening, replace(slot, replaces=places), {})
+    return Choice(widening, slot, _selector(variant, slot), rest="None")
+
+
+def _unscaled(miss: Miss, widening: Widening, slot: Slot, steps: Sequence[Step]) -> Widening:
+    """The message has a multiple of the figure, so only the logged source shows it unchanged."""
+    given = slot.value or _default(slot)
+    number = Leaf(given).number if given else None
+    is_shown = all(step.is_shown for step in steps if slot.call in list(ast.walk(step.statement)))
+    if not (number and is_shown and miss.form is Form.NUMPY):
+        raise RefusedError(
+            f"{slot.name} scales `{slot.keyword}`, and the log doesn't show from what"
+        )
+    return replace(widening, old=number, new=round_up(number * widening.growth))
 
 
 def _selector(variant: Variant, slot: Slot) -> Selector:

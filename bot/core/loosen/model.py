@@ -22,7 +22,7 @@ class Choice:
     rest: str = ""
     """The code that serves all other cases: the keyword's default, or a new table's other part."""
     form: str = "{}"
-    """A new entry's code, with `{}` for the figure."""
+    """The new code, with `{}` for the figure."""
     keeps_old: bool = False
     """The expression may be wider elsewhere, so the wider of it and the new figure applies."""
 

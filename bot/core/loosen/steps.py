@@ -20,6 +20,8 @@ class Step:
     function: Function
     """The innermost one around the statement."""
     statement: ast.stmt
+    is_shown: bool
+    """The log has all of its lines."""
 
 
 def steps_of(project: Project, frames: Sequence[Frame], variant: Variant) -> list[Step]:
@@ -54,7 +56,10 @@ def _module_of(project: Project, logged: str, own: Module) -> Module | None:
 def _find(module: Module, frame: Frame, within: ast.AST) -> Step | None:
     """Lines above may have come and gone, but then only the one call of its kind can be meant."""
     found = [
-        (Step(module, function, statement), number)
+        (
+            Step(module, function, statement, number + len(frame.source) > last_line(statement)),
+            number,
+        )
         for function in functions_in(within)
         for statement in _statements(function)
         for number in range(statement.lineno, last_line(statement) + 1)

@@ -70,8 +70,7 @@ class _Writer:
         for key, own in by_key.items():
             if len({each.form for each in own}) > 1:
                 raise RefusedError("two failures need different edits of one tolerance")
-            figure = self._value(own, "", spelt(own[0].widening.old))
-            entries.append(f"{key}: {own[0].form.format(figure)}")
+            entries.append(f"{key}: {self._value(own, '', spelt(own[0].widening.old))}")
         return entries
 
     def _appended(
@@ -105,7 +104,7 @@ class _Writer:
             by_value = {widest(by_value): list(choices)}
         text = otherwise
         for value, own in by_value.items():
-            new, when = spelt(value, keyword, like), self._condition(own)
+            new, when = own[0].form.format(spelt(value, keyword, like)), self._condition(own)
             if any(each.keeps_old for each in own):
                 new = f"{widest.__name__}({otherwise}, {new})"
             text = f"{new} if {when} else {text}" if when else new

@@ -140,6 +140,10 @@ LOOSENED = {
         def test_a():
             jtu.hidden_close(3e-6, 0<<|, tol=5e-6>>)
         """,
+    "scaled": """
+        def test_a():
+            jtu.scaled(9e-6, 0, <<1e-6|5e-6>>)
+        """,
     "tables": """
         TOL = {np.float32: 1e-6}
         def test_entry():
@@ -192,6 +196,11 @@ float(1.00000000000000000000000000000000000)<<|, rtol=5e-7
             @parameterized.named_parameters(("low", 0), ("high", 3))
             def test_named(self, n):
                 self.assertAlmostEqual(n * 1e-5, 0.0, places=<<|4 if n == 3 else >>5)
+            @parameterized.named_parameters(("low", 0), ("high", 7))
+            def test_finer(self, n):
+                self.assertAlmostEqual(
+                    n * 1e-6, 0.0, <<5|None if n == 7 else 5, delta=1e-5 if n == 7 else None>>
+                )
         if __name__ == "__main__":
             unittest.main()
         """,
@@ -208,7 +217,7 @@ REFUSED = {
     "changed_value": ("no longer matches", "t = <<1e-6|1e-8>>\nassert_allclose(3e-6, 0, atol=t)"),
     "changed_approx": ("no longer matches", "t = <<1e-4|1e-8>>\nassert 1.0003 == approx(1, rel=t)"),
     "shared": ("fixed_close", "jtu.fixed_close(3e-6, 0)"),
-    "scaled": ("inside scaled", "jtu.scaled(9e-6, 0, 1e-6)"),
+    "scaled": ("scales `atol`", "tol = 1e-6\njtu.scaled(9e-6, 0, tol)"),
     "loop": ("in a loop", "for n in range(1, 3):\n    assert_allclose(3e-6, 0, atol=n * 1e-6)"),
     "no_limit": ("no fixed limit", "error, before = 0.02, abs(0.01)\nassert error < before"),
     "rebound": ("can't tell them apart", "n *= 2\nassert_allclose(3e-6, 0, atol=1e-6)"),
