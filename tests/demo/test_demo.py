@@ -34,7 +34,9 @@ def test_the_demo(firstfail, tmp_path):
     assert "### 1 job failed: flaky, so probably not this change" in flaky
     assert "/status/acme/norms/test?name=" in flaky
 
-    [removal] = [each for each in record["pulls"] if each["title"].startswith("Stop skipping TestGemm")]
+    [removal] = [
+        each for each in record["pulls"] if each["title"].startswith("Stop skipping TestGemm")
+    ]
     assert "passed on `rocm` in 3 trial runs in a row" in removal["body"]
 
     def run(*command):

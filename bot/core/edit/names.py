@@ -35,7 +35,9 @@ def readings(text: str) -> list[Reading]:
         return _from_unittest(text, printed["test"], printed["where"])
     if _WITHOUT_FILE.fullmatch(text):
         return [Reading(None, text)]
-    parts = text.split(".")
+    head, bracket, parameters = text.partition("[")
+    parts = head.split(".")
+    parts[-1] += bracket + parameters
     at = _test_part(parts)
     if at and all(re.fullmatch(r"[\w-]+", part) for part in parts[:at]):
         return _from_dotted(parts[:at], _without_arguments(".".join(parts[at:])))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from bot.core.accuracy.judge import mismatch
 from bot.core.config.platforms import Platforms
 from bot.core.logs.model import FailingTest
+from bot.core.loosen.figures import message_of
 from bot.core.reports.names import is_meant
 from bot.core.runs.verdicts import Cause
 from bot.edges.github import actions
@@ -65,7 +66,7 @@ def _in(call: Invocation, runs: Sequence[Findings], names: Sequence[str]) -> Evi
             wanted = (
                 t
                 for t in tests
-                if (any(is_meant(n, t.id) for n in names) if names else mismatch(t.message))
+                if (any(is_meant(n, t.id) for n in names) if names else mismatch(message_of(t)))
             )
             failures += [
                 Seen(t, machine_of(job, run.name, platforms), job.url, branch) for t in wanted

@@ -8,6 +8,7 @@ from bot.core.base import markdown as md
 from bot.core.base.plain import count, listing, one_line
 from bot.core.ledger.model import split_test
 from bot.core.loosen.edits import Loosened
+from bot.core.loosen.figures import message_of
 from bot.core.reports.names import short_name
 from bot.features.loosen.evidence import Evidence, Seen
 from bot.work.commands.frame import Invocation
@@ -53,7 +54,7 @@ def body(done: Sequence[Loosened], evidence: Evidence, on: Sequence[str], call: 
 
 
 def _row(seen: Seen, call: Invocation) -> list[str]:
-    size = mismatch(seen.test.message)
+    size = mismatch(message_of(seen.test))
     return [
         md.code(one_line(short_name(seen.test.id), 200)),
         md.link(md.code(seen.machine.job), seen.url),

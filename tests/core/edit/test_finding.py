@@ -72,6 +72,7 @@ def test_every_runners_form_names_the_same_test(files, name, hint):
         ("test_ids.py::test_mm[size0-float16]", "test_ids.py::test_mm[size0-float16]", True),
         ("test_ids.py::test_ids[a.py::b]", "test_ids.py::test_ids[a.py::b]", False),
         ("test_mm[1-float16]", "test_ids.py::test_mm[1-float16]", False),
+        ("test_ids.test_mm[0.5-np.float16]", "test_ids.py::test_mm[0.5-np.float16]", False),
     ],
 )
 def test_a_generated_name_is_unconfirmed(files, name, test, positional):

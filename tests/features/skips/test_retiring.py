@@ -37,7 +37,9 @@ def trial(repo, branch="main", event="schedule", **broken):
 
 def reported(repo, job, reports):
     run = repo.add_run("main", "Skip trial", event="schedule")
-    uploaded = f"has been successfully uploaded! Artifact ID is {run.add_artifact('junit', reports).id}"
+    uploaded = (
+        f"has been successfully uploaded! Artifact ID is {run.add_artifact('junit', reports).id}"
+    )
     run.add_job(job, "success", log=f"Artifact junit.zip {uploaded}\n")
     return run
 
