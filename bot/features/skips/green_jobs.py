@@ -34,6 +34,7 @@ class GreenJobs:
             documents[each]
             for each in newest(each for each in documents if is_of_branch(each, repo.name))
             if each.workflow_id != run.workflow_id and each.conclusion != "skipped"
+            if not project.is_trial(each)  # its jobs are green whatever their tests do
         ]
         listed = await asyncio.gather(*(actions.jobs(repo, each) for each in others))
         pairs = zip(others, listed, strict=True)

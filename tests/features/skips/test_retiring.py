@@ -8,13 +8,14 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import aiohttp
 import pytest
 import yaml
 
 from bot.demo.stage import run_python
 from tests.support.app import our_pulls, ours
 from tests.support.commands import ask, merge
-from tests.support.samples import HALF, OPS, TEST_FILE, junit, log
+from tests.support.samples import DOUBLE, HALF, OPS, TEST_FILE, junit, log
 from tests.support.skipping import commit
 
 CONFIG = "skips: {trial_workflows: ['Skip trial'], retire_after: 2}\n"
@@ -180,3 +181,35 @@ async def test_unskip_takes_out_a_hand_written_skip(world, new_repo):
     [removal] = our_pulls(repo)
     assert f"#{removal.number}" in reply
     assert (repo.read(TEST_FILE, removal.head), ours(removal)) == (OPS, [])
+
+
+async def test_a_release_branch_keeps_its_skip_until_it_has_the_fix(world, new_repo):
+    repo = new_repo({TEST_FILE: skipping('@unittest.skip("see #1")')})
+    repo.branch("release/1")
+    issue = repo.open_issue("Half drifts", "It does.")
+    fix = repo.open_pull("fix", {"lib.py": "x = 2\n"}, body="Fixes #1")
+    await merge(world, fix)
+    await world.tell(issue, action="closed")
+    assert [pull.base for pull in our_pulls(repo)] == ["main"]
+
+
+async def test_removals_are_capped_apart_from_new_skips(world, new_repo):
+    config = CONFIG.replace("}", ", max_open_pulls: 1}")
+    repo = new_repo({TEST_FILE: skipping(ON_ROCM)}, config)
+    for _ in range(2):
+        await world.tell(trial(repo, rocm=""))
+    repo.open_issue("Double drifts", f"`{DOUBLE}` is off.", labels=["accuracy"])
+    run = repo.add_run("main")
+    run.add_job("test", "failure", log=log("double"))
+    await world.tell(run)
+    assert [pull.title.split()[0] for pull in our_pulls(repo, state="open")] == ["Stop", "Skip"]
+
+
+async def test_a_trials_failure_does_not_make_main_look_red(world, new_repo):
+    repo = new_repo({TEST_FILE: skipping(ON_ROCM)}, CONFIG)
+    run = repo.add_run("main")
+    run.add_job("test (rocm)", "success")
+    await world.tell(run, trial(repo, rocm="half"), delayed=True)
+    async with aiohttp.request("GET", f"{world.app.url}/status/{repo.full_name}") as reply:
+        page = await reply.text()
+    assert ("test (rocm)" in page, "trial (rocm)" in page) == (True, False)
