@@ -32,8 +32,8 @@ ROWS = json.loads(Path(__file__).with_name("queue-0.1.json").read_text())
 def create_tables(site):
     """Put that release's tables in the place of ours. DBOS's stay."""
     with site.connect() as connection:
-        for table in sa.inspect(connection).get_table_names():
-            if table.startswith("firstfail"):
+        for table, _ in reversed(sa.inspect(connection).get_sorted_table_and_fkc_names()):
+            if table and table.startswith("firstfail"):
                 site.sql(f"DROP TABLE {table}")
     for statement in _TABLES.format(**_SQLITE if site.is_sqlite else _POSTGRES).split(";"):
         site.sql(statement)

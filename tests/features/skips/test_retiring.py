@@ -213,3 +213,46 @@ async def test_a_trials_failure_does_not_make_main_look_red(world, new_repo):
     async with aiohttp.request("GET", f"{world.app.url}/status/{repo.full_name}") as reply:
         page = await reply.text()
     assert ("test (rocm)" in page, "trial (rocm)" in page) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('@skip_on_devices("cuda", "rocm")', '@skip_on_devices("rocm")'),
+        ('@unittest.skip("wrong results")', ON_ROCM),
+    ],
+)
+async def test_a_list_or_a_skip_for_everywhere_is_narrowed_too(world, new_repo, before, after):
+    source = OPS.replace(
+        "import unittest\n", "import unittest\n\nfrom utils import TEST_WITH_ROCM\n"
+    )
+    source = source.replace("    def test_crash", f"    {ON_ROCM}\n    def test_crash")
+    repo = new_repo({TEST_FILE: skipping(before, source)}, CONFIG)
+    for _ in range(2):
+        await world.tell(trial(repo, rocm="half crash", cuda=""))
+    [narrowing] = our_pulls(repo)
+    assert repo.read(TEST_FILE, narrowing.head) == skipping(after, source)
+
+
+@pytest.mark.parametrize(
+    ("results", "is_removed"),
+    [
+        ({"TestSumCUDA::test_half_cuda_float16": "PASSED", "TestSum::test_half_all": "FAILED"}, 1),
+        ({"TestSum::test_half0": "PASSED", "TestSum::test_half1": "PASSED"}, 1),
+        ({"TestSum::test_half[a]": "PASSED", "TestSum::test_half[b]": "SKIPPED"}, 0),
+        ({"TestSumCUDA::test_half_all_cuda": "PASSED"}, 0),
+        ({"TestOther::test_half": "PASSED"}, 0),
+    ],
+)
+async def test_generated_names_count_for_their_own_function(world, new_repo, results, is_removed):
+    repo = new_repo({TEST_FILE: skipping(ON_ROCM).replace("test_double", "test_half_all")}, CONFIG)
+    outcome = {"PASSED": "", "FAILED": "<failure/>", "SKIPPED": "<skipped/>"}
+    cases = (
+        '<testcase classname="tests.test_ops.{}" name="{}">'.format(*test.split("::"))
+        + f"{outcome[status]}</testcase>"
+        for test, status in results.items()
+    )
+    report = {"junit.xml": f"<testsuite>{''.join(cases)}</testsuite>"}
+    for _ in range(2):
+        await world.tell(reported(repo, "trial (rocm)", report))
+    assert len(our_pulls(repo)) == is_removed

@@ -1,5 +1,6 @@
 """A branch's skips as the entries that a removal would have. These functions parse its source."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from bot.core.base.tickets import Ticket
@@ -7,6 +8,7 @@ from bot.core.config.platforms import Platforms
 from bot.core.retire.by_hand import HandSkips
 from bot.core.retire.choosing import citing, for_trial, skips_meant
 from bot.core.retire.removing import Removal
+from bot.features.skips.retiring.deciding import Candidate
 from bot.work.proposals.branch import Branch
 from bot.work.proposals.model import Entry
 
@@ -32,6 +34,17 @@ def still_there(branch: Branch, entries: Sequence[Entry], platforms: Platforms) 
             else (each.test, each.platforms) in listed
         )
     ]
+
+
+def with_namesakes(branch: Branch, entries: Sequence[Entry]) -> list[Candidate]:
+    found = []
+    for entry in entries:
+        path, *names = entry.test.split("::")
+        source = (branch.tree.read(path) or b"") if entry.by_hand else b""
+        defined = map(bytes.decode, re.findall(rb"\b(?:def|class) +(\w+)", source))
+        longer = (each for each in defined if not names or each.startswith(tuple(names)))
+        found.append(Candidate(entry, frozenset(longer) - {*names[-1:]}))
+    return found
 
 
 def for_tickets(

@@ -14,6 +14,17 @@ from bot.work.findings.tracking import lists
 from bot.work.machines import Machine
 from bot.work.proposals.model import Entry, Passes
 
+_VARIANT = r"(?:[\[_].*|\d+)"
+_DEVICE = re.compile(r"(?<=.)(?:CPU|CUDA|XPU|MPS)$")
+"""PyTorch makes the class `TestSumCUDA` from `TestSum`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    entry: Entry
+    namesakes: frozenset[str] = frozenset()
+    """Its file's definitions that only look generated from it, as `test_sum_all` by `test_sum`."""
+
 
 @dataclass(frozen=True, slots=True)
 class TrialRun:
@@ -33,26 +44,28 @@ class Retirement:
 
 
 def retirement(
-    entry: Entry,
+    candidate: Candidate,
     trials: Sequence[Series],
     needed: int,
     in_use: Collection[str],
     platforms: Platforms,
 ) -> Retirement | None:
     """`in_use` are the kinds of GPU that the project's ordinary CI has."""
+    entry = candidate.entry
     machines = {machine for series in trials for run in series for machine in run.results}
     conditions: Sequence[str | None] = entry.platforms or [None]
-    passed = {each: _passes(entry, each, trials, needed, platforms) for each in conditions}
+    passed = {each: _passes(candidate, each, trials, needed, platforms) for each in conditions}
     if not entry.platforms:
         kinds = {_family(name, platforms) for machine in machines for name in machine.hardware}
         if not (passed[None] and kinds >= set(in_use)):
             # It can stay on just some GPUs only if it passed on every machine without one.
             plain = [[_without_gpus(run) for run in series] for series in trials]
             has_plain = any(run.results for series in plain for run in series)
-            if has_plain and not _passes(entry, None, plain, needed, platforms):
+            if has_plain and not _passes(candidate, None, plain, needed, platforms):
                 return None
             passed = {
-                k: _passes(entry, k, trials, needed, platforms) for k in sorted({*kinds, *in_use})
+                k: _passes(candidate, k, trials, needed, platforms)
+                for k in sorted({*kinds, *in_use})
             }
     stays = tuple(each for each, urls in passed.items() if each and not urls)
     found = tuple(Passes(entry.test, each, urls) for each, urls in passed.items() if urls)
@@ -60,7 +73,11 @@ def retirement(
 
 
 def _passes(
-    entry: Entry, condition: str | None, trials: Sequence[Series], needed: int, platforms: Platforms
+    candidate: Candidate,
+    condition: str | None,
+    trials: Sequence[Series],
+    needed: int,
+    platforms: Platforms,
 ) -> tuple[str, ...]:
     """Return the runs that prove it, if each workflow that runs there passed it enough."""
     urls: list[str] = []
@@ -69,7 +86,9 @@ def _passes(
         if not any(there):
             continue
         kinds = {kind for run in there for kind in run}
-        is_proved = all(_has_passed(entry, run.get(kind, ())) for run in there for kind in kinds)
+        is_proved = all(
+            _has_passed(candidate, run.get(kind, ())) for run in there for kind in kinds
+        )
         if len(there) < needed or not is_proved:
             return ()
         urls += [run.url for run in series[:needed]]
@@ -90,25 +109,29 @@ def _by_kind(
     return kinds
 
 
-def _has_passed(entry: Entry, results: Sequence[Result]) -> bool:
+def _has_passed(candidate: Candidate, results: Sequence[Result]) -> bool:
     """Every listed variant must pass at once. One that was skipped may be the very one at issue."""
-    own = [result for result in results if covers(entry, result)]
+    own = [result for result in results if _covers(candidate, result)]
     return bool(own) and all(r.status is Status.PASSED and not r.flaky for r in own)
 
 
-def covers(entry: Entry, result: Result) -> bool:
+def _covers(candidate: Candidate, result: Result) -> bool:
     """A hand-written skip covers every test that its function, class or file makes."""
+    entry = candidate.entry
     if not entry.by_hand:
         return lists(entry.skip(), FailingTest(result.id, path=result.file))
     *scope, name = name_parts(entry.test)
-    parts = name_parts(result.id)
     is_function = name.startswith("test") and split_test(entry.test)[0] is not None
+    parts = tuple(
+        part if part in candidate.namesakes else _DEVICE.sub("", part)
+        for part in name_parts(result.id)
+    )
     for at, part in enumerate(parts):
-        is_same = part == name or (
-            is_function and re.fullmatch(rf"{re.escape(name)}(?:\[.*|\d+)", part)
-        )
+        is_made = is_function and re.fullmatch(rf"{re.escape(name)}{_VARIANT}", part)
+        if is_made and any(re.match(rf"{n}(?:$|{_VARIANT})", part) for n in candidate.namesakes):
+            continue
         shorter, longer = sorted((tuple(scope), parts[:at]), key=len)
-        if is_same and longer[len(longer) - len(shorter) :] == shorter:
+        if (part == name or is_made) and longer[len(longer) - len(shorter) :] == shorter:
             return True
     return False
 

@@ -14,7 +14,7 @@ from bot.edges.github import actions
 from bot.edges.github.actions import Document
 from bot.edges.processes import run_limited
 from bot.features.skips.retiring import candidates
-from bot.features.skips.retiring.deciding import Retirement, Series, TrialRun, retirement
+from bot.features.skips.retiring.deciding import Candidate, Retirement, Series, TrialRun, retirement
 from bot.work.context import Context, Project, handler
 from bot.work.findings.gather.results import results_in
 from bot.work.findings.gather.runs import runs_of
@@ -65,12 +65,13 @@ async def read_trials(request: TrialEnded, context: Context) -> Outcome | None:
         for sha in {runs[-1]["head_sha"] for runs in ripe} - {branch.tip}:
             then = await Branch.at(workspace, branch.name, sha)
             entries = await then.compute(candidates.still_there, then, entries, platforms)
+        tried = await branch.compute(candidates.with_namesakes, branch, entries)
     if not entries:
         return None
     trials = [[await _read(project, run, entries) for run in runs] for runs in listed]
     in_use = await _gpus_in_use(project, branch.tip)
     found = await run_limited(
-        _proposals, branch.name, entries, trials, config.retire_after, in_use, platforms
+        _proposals, branch.name, tried, trials, config.retire_after, in_use, platforms
     )
     return Outcome([open_removals.task(context.origin, Removals(found))] if found else [])
 
@@ -133,7 +134,7 @@ async def _gpus_in_use(project: Project, sha: str) -> set[str]:
 
 def _proposals(
     base: str,
-    entries: Sequence[Entry],
+    tried: Sequence[Candidate],
     trials: Sequence[Series],
     needed: int,
     in_use: set[str],
@@ -141,9 +142,9 @@ def _proposals(
 ) -> list[Proposal]:
     """One for each ticket, or for skips without one for each file."""
     groups: dict[str, list[Retirement]] = defaultdict(list)
-    for entry in entries:
-        if found := retirement(entry, trials, needed, in_use, platforms):
-            groups[entry.ticket or entry.test.partition("::")[0]].append(found)
+    for candidate in tried:
+        if found := retirement(candidate, trials, needed, in_use, platforms):
+            groups[found.entry.ticket or found.entry.test.partition("::")[0]].append(found)
     return [
         Proposal(
             Kind.UNSKIP,
