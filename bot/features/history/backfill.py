@@ -43,8 +43,15 @@ class Backfill:
         return sorted(runs, key=lambda run: (run["head_branch"] != main, -run["id"]))
 
     async def store(self, runs: Sequence[Document], done: Callable[[], None]) -> None:
+        """When the room runs out, the runs under way are finished, as their requests are spent."""
+        stops: list[UnavailableError] = []
+
         async def store_one(run: Document) -> None:
-            await self._leave_room()
+            try:
+                await self._leave_room()
+            except UnavailableError as stop:
+                stops.append(stop)
+                return
             try:
                 if not await store_if_plain(self._project.repo, self._database, run):
                     await store_run(self._project, self._database, run)
@@ -54,6 +61,8 @@ class Backfill:
             done()
 
         await for_each(runs, store_one, _AT_ONCE)
+        if stops:
+            raise stops[-1]
 
     def _stored(self, connection: sa.Connection, ids: Sequence[int]) -> dict[int | None, int]:
         return HistoryReader(connection, self._project.repo.name).newest_attempts(ids)
