@@ -1,5 +1,6 @@
 """The one comment on a pull request, through the real server."""
 
+import asyncio
 from itertools import permutations
 
 import pytest
@@ -482,3 +483,17 @@ async def test_no_secret_is_quoted_from_a_name_or_a_status(world, repo, pull):
     await world.tell(run)
     assert "bad token" in ours(pull)[0]
     assert token not in ours(pull)[0]
+
+
+async def test_an_early_comment_is_not_edited_when_the_rest_adds_nothing(world, repo):
+    pull = repo.open_pull("change", CHANGE)
+    held = world.github.fail("GET .*/artifacts", "hang", times=100)
+    await world.github.announce(red(pull))
+    async with asyncio.timeout(60):
+        while not ours(pull):
+            await asyncio.sleep(0.05)
+    early = ours(pull)
+    held.release()
+    world.github.faults.clear()
+    await world.settle()
+    assert ours(pull) == early

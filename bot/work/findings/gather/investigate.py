@@ -76,6 +76,8 @@ class Investigation:
         )
 
     async def finish(self) -> Findings:
+        if self._project.edges.store.database:  # so an early text says "unknown", as the last may
+            self._own = replace(self._own, judgements={})
         async with started(self._read_base()) as reading_base:
             await self.evidence()
             async with self._part("Earlier results", " from the database"):
