@@ -58,7 +58,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(checkout: Checkout, arguments: argparse.Namespace) -> int:
     branches = checkout.git.branches(arguments.branch) if arguments.branch else {}
-    here = take_inventory(checkout)
+    here = take_inventory(checkout, with_places=True)
     platforms = platforms_of(checkout)
     if on := checked(arguments.on, platforms):
         here.ledger = tuple(s for s in here.ledger if is_about(s.platforms, on, platforms))
@@ -92,10 +92,10 @@ def platforms_of(tree: Tree) -> Mapping[str, Platform]:
     return read_config(tree.read(CONFIG_PATH), shipped.defaults()).platforms
 
 
-def take_inventory(tree: Tree) -> Inventory:
+def take_inventory(tree: Tree, *, with_places: bool = False) -> Inventory:
     """Each file is finished before the next is read, so that it is parsed as seldom as can be."""
     inventory, repository = Inventory(ledger_of(tree)), Repository(tree, platforms_of(tree))
-    places = Places(repository.project, repository.platforms)
+    places = Places(repository.project, repository.platforms) if with_places else None
     entries: dict[str, list[Skip]] = defaultdict(list)
     for skip in inventory.ledger:
         if skip.path:
@@ -110,7 +110,7 @@ def take_inventory(tree: Tree) -> Inventory:
                 inventory.drift.update(compared.drift)
                 inventory.leftovers += compared.leftovers
                 by_hand = [skip for skip in by_hand if skip.line not in compared.own_lines]
-            inventory.by_hand += map(places.described, by_hand)
+            inventory.by_hand += map(places.described, by_hand) if places else by_hand
         except RefusedError as error:
             inventory.unreadable[path] = str(error)
     inventory.drift.update((skip, Problem.NO_TEST) for gone in entries.values() for skip in gone)

@@ -8,8 +8,7 @@ from bot.core.config.model import Config
 def ticket_link(ticket: Ticket, config: Config) -> str:
     """GitHub links an issue's reference by itself."""
     if ticket.key:
-        pattern = config.tickets.links.get(ticket.key.rpartition("-")[0])
-        return md.link(md.text(ticket.key), pattern and pattern.replace("{key}", ticket.key))
+        return md.link(md.text(ticket.key), config.tickets.url_of(ticket.key))
     if ticket.url:
         return md.link(md.code(ticket.url), ticket.url)
     return str(ticket)

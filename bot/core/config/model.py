@@ -67,6 +67,10 @@ class TicketsConfig(Section, frozen=True):
         dict[Name, _Link], _doc("From a tracker's project key to a ticket's URL, with {key} in it.")
     ] = field(default_factory=dict)
 
+    def url_of(self, key: str) -> str | None:
+        pattern = self.links.get(key.rpartition("-")[0])
+        return pattern and pattern.replace("{key}", key)
+
 
 class SkipsConfig(Section, frozen=True):
     """The skips that the App proposes by itself."""

@@ -52,6 +52,16 @@ class Predicates:
             return [[option] for option in found[0]]
         return [[options[0] for options in found]]
 
+    def inline(
+        self, conditions: Sequence[str], *, at_import: bool
+    ) -> tuple[ast.expr, list[Import]] | None:
+        """Return the best test that needs no `try`, with its imports."""
+        for way in self.for_conditions(conditions):
+            if not any(each.optional or (at_import and not each.is_safe_at_import) for each in way):
+                imports = [each for option in way for each in option.code.imports]
+                return self.joined(conditions, way), imports
+        return None
+
     def joined(self, conditions: Sequence[str], options: Sequence[Option]) -> ast.expr:
         nodes = dict(
             zip(self._terms(conditions), (each.code.node for each in options), strict=True)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from bot.core.accuracy.model import Likeness
 from bot.core.accuracy.sizes import compare_sizes
 from bot.core.history.model import Attempt, Fault, Streak
-from bot.core.reports.names import name_parts
+from bot.core.reports.names import name_parts, same_ending
 
 BRANCH_RESULTS = 50
 OTHER_RESULTS = 200
@@ -123,8 +123,7 @@ def outside(sightings: Sequence[Sighting], streaks: Sequence[Streak]) -> list[Si
 def _is_test(a: str | None, b: str | None) -> bool:
     if a == b or a is None or b is None:
         return a == b
-    shorter, longer = sorted((_parts(a), _parts(b)), key=len)
-    return longer[-len(shorter) :] == shorter
+    return same_ending(_parts(a), _parts(b))
 
 
 def _may_hide_tests(attempt: Attempt) -> bool:

@@ -108,10 +108,8 @@ def _platform(
     if not on:
         return None, []
     at_import = any(each.slot.is_decorator for each in choices)
-    for options in file.predicates.for_conditions(on):
-        if not any(each.optional or (at_import and not each.is_safe_at_import) for each in options):
-            imports = [each for option in options for each in option.code.imports]
-            return file.predicates.joined(on, options), imports
+    if found := file.predicates.inline(on, at_import=at_import):
+        return found
     raise RefusedError(f"{file.path} has no safe way to test for {' or '.join(on)}")
 
 

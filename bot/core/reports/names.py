@@ -19,8 +19,13 @@ def same_test(a: str, b: str) -> bool:
     One may give less of the path: `__main__.TestNN.test_x` is `test/test_nn.py::TestNN::test_x`.
     A short id can therefore match several tests. Callers should then treat it as matching none.
     """
-    shorter, longer = sorted((name_parts(a), name_parts(b)), key=len)
-    return longer[-len(shorter) :] == shorter
+    return same_ending(name_parts(a), name_parts(b))
+
+
+def same_ending(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
+    """Say whether the shorter of two names' parts ends the longer."""
+    shorter, longer = (a, b) if len(a) <= len(b) else (b, a)
+    return longer[len(longer) - len(shorter) :] == shorter
 
 
 def is_meant(typed: str, test: str) -> bool:

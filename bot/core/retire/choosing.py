@@ -32,27 +32,21 @@ def skips_meant(
                 [] if tests else [Removal(e, e.faults) for e in citing(skips, own) if e.faults]
             )
         except RefusedError:
-            if not (found := _for_names(skips, tests, own)):
+            found = _for_test(skips, tests[0], own) if tests else _meant(list(citing(skips, own)))
+            if not found:
                 raise
             by_hand += found
     return entries, by_hand
 
 
-def _for_names(
-    skips: HandSkips, names: Sequence[str], tickets: Collection[Ticket]
-) -> list[Removal]:
-    """These tests' skips, these tickets', or those that are both."""
-    if not names:
-        return _meant(list(citing(skips, tickets)))
-    removals = []
-    for name in names:
-        test = name
-        with suppress(RefusedError):  # a class or a file is no test, and is named in full
-            test = edit.locate(skips.repository.tree, name).test
-        own = skips.in_files([split_test(test)[0] or test])
-        own = (each for each in own if each.test in (test, test.partition("[")[0]))
-        removals += _meant([e for e in own if not tickets or set(tickets) & set(e.skip.tickets)])
-    return removals
+def _for_test(skips: HandSkips, name: str, tickets: Collection[Ticket]) -> list[Removal]:
+    """With tickets, only the skips that cite one."""
+    test = name
+    with suppress(RefusedError):  # a class or a file is no test, and is named in full
+        test = edit.locate(skips.repository.tree, name).test
+    own = skips.in_files([split_test(test)[0] or test])
+    own = (each for each in own if each.test in (test, test.partition("[")[0]))
+    return _meant([e for e in own if not tickets or set(tickets) & set(e.skip.tickets)])
 
 
 def citing(skips: HandSkips, tickets: Collection[Ticket]) -> Iterator[HandSkip]:

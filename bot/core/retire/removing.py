@@ -134,14 +134,10 @@ class _Editor:
         is_statement = isinstance(holder, ast.stmt) and node not in getattr(
             holder, "decorator_list", ()
         )
-        ways = (
-            way
-            for way in predicates.for_conditions(stays)
-            if all(not each.optional and (is_statement or each.is_safe_at_import) for each in way)
-        )
-        if not (way := next(ways, None)):
+        if not (found := predicates.inline(stays, at_import=not is_statement)):
             return
-        test = Layout(self._file.style).code(predicates.joined(stays, way))
+        condition, imports = found
+        test = Layout(self._file.style).code(condition)
         if isinstance(holder, ast.Expr | ast.Raise) and self._source.starts_line(holder):
             margin, step = self._source.indent(holder.lineno), self._file.style.step
             body = code_of(holder, self._source).replace("\n", f"\n{step}")
@@ -157,7 +153,7 @@ class _Editor:
             self._splices.append(Splice.over(node, f"{name}({test}, {said})"))
         else:
             return
-        self._needed += [each for option in way for each in option.code.imports]
+        self._needed += imports
 
     def _without_statements(self) -> Iterator[Splice]:
         """An `if` goes with its last statement. Any other body that is left empty gets a `pass`."""

@@ -1,6 +1,6 @@
 """Pull requests."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -33,14 +33,18 @@ async def open_at(repo: Repo, sha: str) -> list[Pull]:
 
     GitHub finds none by a fork's commit, so then the few hundred last updated are looked through.
     """
-    listed = await with_commit(repo, sha)
+
+    def at_sha(listed: Iterable[Pull]) -> list[Pull]:
+        return [pull for pull in listed if pull.head_sha == sha and pull.state is PullState.OPEN]
+
+    if found := at_sha(await with_commit(repo, sha)):
+        return found
     template = "/pulls?state=open&sort=updated&direction=desc&per_page=100{&page}"
-    for page in range(1, _PAGES_SEARCHED + 2):
-        found = [pull for pull in listed if pull.head_sha == sha and pull.state is PullState.OPEN]
-        if found or (page > 1 and len(listed) < 100) or page > _PAGES_SEARCHED:
-            return found
-        listed = list(map(_pull, await repo.get(template, page=page)))
-    return []
+    for page in range(1, _PAGES_SEARCHED + 1):
+        items = await repo.get(template, page=page)
+        if (found := at_sha(map(_pull, items))) or len(items) < 100:
+            break
+    return found
 
 
 async def with_commit(repo: Repo, sha: str) -> list[Pull]:

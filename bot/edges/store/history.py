@@ -26,11 +26,13 @@ _PRUNED_AT_ONCE = 20_000  # every other write waits meanwhile
 def add(connection: sa.Connection, repo: str, new: Sequence[Attempt]) -> int:
     """Return how many were stored. One that is there already is replaced only by a fuller one."""
     repo = repo.lower()
-    by_key = {_attempt_key(repo, each): each for each in sorted(new, key=_detail)}
+    by_key: dict[str, Attempt] = {}
+    for each in new:
+        key = _attempt_key(repo, each)
+        by_key[key] = max(each, by_key.get(key, each), key=_detail)
     known = sa.select(attempts.c.key, attempts.c.detail).where(attempts.c.key.in_(by_key))
     stored = dict(connection.execute(known).tuples().all())
-    keys = dict.fromkeys(_attempt_key(repo, each) for each in new)
-    fresh = {key: by_key[key] for key in keys if _detail(by_key[key]) > stored.get(key, -1)}
+    fresh = {key: each for key, each in by_key.items() if _detail(each) > stored.get(key, -1)}
     if not fresh:
         return 0
     connection.execute(attempts.delete().where(attempts.c.key.in_(fresh.keys() & stored.keys())))

@@ -134,10 +134,9 @@ def is_all_infrastructure(found: Findings) -> bool:
     explanation = found.explanation
     return (
         bool(explanation.roots)
-        and not explanation.run.cancel_reason
+        and _ended_by_itself(explanation)
         and all(root.cause is Cause.INFRASTRUCTURE for root in explanation.roots)
         and all(root.job.annotations is not None for root in explanation.roots)
-        and not any(verdict.cause in _NOT_RETRIED for verdict in explanation.verdicts)
         and not any(_had_failed(root.job) for root in explanation.roots)
         and not any(log.tests for log in found.logs.values())
     )
@@ -150,8 +149,7 @@ def is_all_proved_flaky(found: Findings) -> bool:
     judged = [(found.judgements or {}).get(root.job, {}) for root in roots]
     return (
         bool(roots)
-        and not explanation.run.cancel_reason
-        and not any(verdict.cause in _NOT_RETRIED for verdict in explanation.verdicts)
+        and _ended_by_itself(explanation)
         and all(
             len(own) >= max(1, tests.count(r.job)) for r, own in zip(roots, judged, strict=True)
         )
@@ -161,6 +159,11 @@ def is_all_proved_flaky(found: Findings) -> bool:
             for each in own.values()
         )
     )
+
+
+def _ended_by_itself(explanation: Explanation) -> bool:
+    stopped = any(verdict.cause in _NOT_RETRIED for verdict in explanation.verdicts)
+    return not (stopped or explanation.run.cancel_reason)
 
 
 def _had_failed(job: Job) -> bool:

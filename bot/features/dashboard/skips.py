@@ -73,8 +73,7 @@ def _listed(ledgers: Mapping[str, Sequence[Skip]], project: Project) -> list[Lis
 
 def _url(ticket: Ticket, project: Project) -> str | None:
     if ticket.key:
-        pattern = project.config.tickets.links.get(ticket.key.rpartition("-")[0])
-        return pattern and pattern.replace("{key}", ticket.key)
+        return project.config.tickets.url_of(ticket.key)
     repo = ticket.repo or project.repo.name
     return ticket.url or f"{project.edges.settings.web_url}/{repo}/issues/{ticket.number}"
 

@@ -9,6 +9,7 @@ from bot.core.base.pulls import Issue
 from bot.core.history.breakages import Breakage
 from bot.core.history.model import digest
 from bot.core.history.words import commit_name, in_a_row, onset
+from bot.work.commands.model import to_type
 from bot.work.context import Project
 from bot.work.findings.tracking import FILED_MARKER
 
@@ -62,7 +63,7 @@ def body(breakage: Breakage, project: Project) -> str:
         blocks.append(f"It is a numerical mismatch: {md.text(describe(fault.size))}.")
     if tests:
         label = md.code(project.config.tickets.label)
-        skip = md.code("/skip" if project.config.commands.short else "/firstfail skip")
+        skip = to_type("skip", project.config)
         blocks.append(
             f"This ticket starts no skip by itself. For one, comment {skip}"
             + (f", or add the label {label}." if fault.size else ".")

@@ -11,7 +11,7 @@ from bot.core.base.pulls import Comment
 from bot.core.base.tickets import Ticket
 from bot.core.config.model import CONFIG_PATH, Config
 from bot.features.skips.held_back import HeldBack, Why
-from bot.work.commands.model import PREFIX
+from bot.work.commands.model import to_type
 from bot.work.ticket_links import ticket_link
 
 _MARKER = "<!-- firstfail:held-back v1 "
@@ -58,8 +58,7 @@ def comment(held: Sequence[HeldBack], branch: str, run_url: str, config: Config)
     digests = " ".join(dict.fromkeys(_digest(each, branch) for each in held))
     blocks = list(_paragraphs(held, branch, run_url, config, with_tickets=False))
     if tests := [e.test for e in held if e.why not in (*_NO_EFFECT, Why.REFUSED)]:
-        start = "/skip" if config.commands.short else f"{PREFIX} skip"
-        command = md.code(f"{start} {shlex.quote(one_line(tests[0], 500))} --on PLATFORM")
+        command = to_type(f"skip {shlex.quote(one_line(tests[0], 500))} --on PLATFORM", config)
         blocks.append(f"To skip it anyway, a maintainer can comment {command} here.")
     return f"{_MARKER}{digests} -->\n" + "\n\n".join(blocks)
 

@@ -63,15 +63,15 @@ class BareCommit:
 @handler("summary.locate", BareCommit)
 async def locate(commit: BareCommit, context: Context) -> Outcome:
     """Other CI names a commit but not its branch. The commit's own runs do."""
-    runs = {} if commit.has_build else await runs_of(context.reader, commit.sha)
-    branches = sorted({run.head_branch or "" for run in runs})
-    found = [BranchCommit(commit.sha, name) for name in branches]
     if commit.has_build:
         found = [
             BranchCommit(commit.sha, pull.head_branch, pull.head_repository)
             for pull in await pulls.open_at(context.reader, commit.sha)
             if pull.head_repository
         ]
+    else:
+        branches = {run.head_branch or "" for run in await runs_of(context.reader, commit.sha)}
+        found = [BranchCommit(commit.sha, name) for name in sorted(branches)]
     return Outcome([refresh.task(context.origin, each) for each in found])
 
 

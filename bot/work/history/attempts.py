@@ -1,6 +1,6 @@
 """A run's findings as attempts of the history. A fork writes the names, so all is capped."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
@@ -53,13 +53,15 @@ def common_fields(run: Run, repo: str, pull: Pull | None = None) -> Attempt:
     return replace(common, pull=number, fork=fork, base=pull.base if pull else None)
 
 
-def attempts_of(found: Findings, common: Attempt) -> dict[Job, Attempt]:
+def attempts_of(
+    found: Findings, common: Attempt, only: Collection[Job] | None = None
+) -> dict[Job, Attempt]:
     explanation = found.explanation
     tests = RunTests(found) if explanation.roots else None
     attempts = {}
     for verdict in (*explanation.earlier, *explanation.verdicts)[-MAX_JOBS:]:
         job = verdict.job
-        if verdict.cause in _NO_ATTEMPT:
+        if verdict.cause in _NO_ATTEMPT or (only is not None and job not in only):
             continue
         attempts[job] = replace(
             common,

@@ -32,8 +32,8 @@ async def with_history(project: Project, found: Findings, pull: Pull | None) -> 
     reported = {results.job for results in found.results if results.failure_count}
     known = {*found.logs, *reported}
     jobs = [r.job for r in roots if r.job in known or r.cause is not Cause.FAILED][:MAX_JOBS]
-    attempts = await run_limited(attempts_of, found, common_fields(run, project.repo.name, pull))
-    failed = {job: attempts[job] for job in jobs if job in attempts}
+    common = common_fields(run, project.repo.name, pull)
+    failed = await run_limited(attempts_of, found, common, set(jobs))
     is_on_trunk = is_of_branch(run, project.repo.name) and project.is_trunk(run.head_branch)
     branch = run.head_branch if is_on_trunk else pull.base if pull else project.main
     pasts = await database.run(_pasts, project.repo.name, failed, branch)

@@ -11,6 +11,7 @@ from bot.core.base.plain import count, listing, one_line
 from bot.core.config.model import Config
 from bot.core.ledger.model import split_test
 from bot.core.loosen.figures import is_near
+from bot.work.commands.model import to_type
 from bot.work.proposals.messages import inert, pick_title
 from bot.work.proposals.model import (
     MARKER_END,
@@ -78,7 +79,7 @@ def body(
         and proposal.sightings
         and all(is_near(s.size) and s.run for s in proposal.sightings)
     ):
-        loosen = md.code("/loosen" if config.commands.short else "/firstfail loosen")
+        loosen = to_type("loosen", config)
         blocks.append(
             f"The miss is near. To keep the test and widen its tolerance, comment {loosen}."
         )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import cache
 
 from bot.core.base.tickets import Ticket
 from bot.core.config.platforms import Platforms
@@ -37,11 +38,15 @@ def still_there(branch: Branch, entries: Sequence[Entry], platforms: Platforms) 
 
 
 def with_namesakes(branch: Branch, entries: Sequence[Entry]) -> list[Candidate]:
+    @cache
+    def defined_in(path: str) -> list[str]:
+        source = branch.tree.read(path) or b""
+        return [name.decode() for name in re.findall(rb"\b(?:def|class) +(\w+)", source)]
+
     found = []
     for entry in entries:
         path, *names = entry.test.split("::")
-        source = (branch.tree.read(path) or b"") if entry.by_hand else b""
-        defined = map(bytes.decode, re.findall(rb"\b(?:def|class) +(\w+)", source))
+        defined = defined_in(path) if entry.by_hand else []
         longer = (each for each in defined if not names or each.startswith(tuple(names)))
         found.append(Candidate(entry, frozenset(longer) - {*names[-1:]}))
     return found

@@ -9,7 +9,7 @@ from bot.core.config.platforms import Platforms, holds
 from bot.core.ledger.model import split_test
 from bot.core.logs.model import FailingTest
 from bot.core.reports.model import Result, Status
-from bot.core.reports.names import name_parts
+from bot.core.reports.names import name_parts, same_ending
 from bot.work.findings.tracking import lists
 from bot.work.machines import Machine
 from bot.work.proposals.model import Entry, Passes
@@ -130,8 +130,7 @@ def _covers(candidate: Candidate, result: Result) -> bool:
         is_made = is_function and re.fullmatch(rf"{re.escape(name)}{_VARIANT}", part)
         if is_made and any(re.match(rf"{n}(?:$|{_VARIANT})", part) for n in candidate.namesakes):
             continue
-        shorter, longer = sorted((tuple(scope), parts[:at]), key=len)
-        if (part == name or is_made) and longer[len(longer) - len(shorter) :] == shorter:
+        if (part == name or is_made) and same_ending(tuple(scope), parts[:at]):
             return True
     return False
 

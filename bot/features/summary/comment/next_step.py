@@ -11,6 +11,7 @@ from bot.core.runs.choosing import is_for_pull, queued_pull
 from bot.core.runs.verdicts import Cause
 from bot.core.runs.wordings import Kind
 from bot.features.summary.model import Failure, OnBase, Summary
+from bot.work.commands.model import to_type
 
 _MAX_SKIPPED = 3
 _INLINE_COMMAND = 100
@@ -64,7 +65,7 @@ def _for_failure(summary: Summary, config: Config) -> str:
         skip = _skip(summary, failure, config)
         if skip and all(is_near(note.mismatch) and note.test.frames for note in failure.tests):
             tests = " ".join(_typed(note.test.id) for note in failure.tests)
-            loosen = _command(f"loosen {tests}", config)
+            loosen = to_type(f"loosen {tests}", config)
             return f"{fix}, widen the tolerance there with {loosen}, or propose a skip with {skip}"
         return f"{fix}, or propose a skip there with {skip}" if skip else f"{fix}."
     log = md.link(f"the {'job' if failure.run.source else 'step'}'s log", failure.roots[0].url)
@@ -76,7 +77,7 @@ def _for_failure(summary: Summary, config: Config) -> str:
 def _without_failure(summary: Summary, config: Config) -> str:
     causes = {group.verdicts[0].cause for group in summary.stopped if not group.run.source}
     if summary.on_pull and not summary.live and causes & {Cause.FAIL_FAST, Cause.UNKNOWN}:
-        return f"Comment {_command('rerun failed', config)} to run them."
+        return f"Comment {to_type('rerun failed', config)} to run them."
     return ""
 
 
@@ -88,7 +89,7 @@ def _rerun(summary: Summary, failure: Failure, config: Config) -> str:
     if queued_pull(failure.run) and summary.on_pull:
         return "Add the pull request to the merge queue again."
     if summary.on_pull and (not own_branches or failure.run.head_branch in own_branches):
-        return f"Comment {_command('rerun', config)}."
+        return f"Comment {to_type('rerun', config)}."
     return f"Re-run the job from {md.link('the page of its run', failure.run.url)}."
 
 
@@ -102,12 +103,8 @@ def _skip(summary: Summary, failure: Failure, config: Config) -> str:
     tickets = set.intersection(*(set(note.tickets or ()) for note in failure.tests))
     ticket = next((each for each in failure.tests[0].tickets or () if each in tickets), "new")
     tests = " ".join(_typed(note.test.id) for note in failure.tests)
-    return _command(f"skip {tests} --ticket {ticket}", config)
+    return to_type(f"skip {tests} --ticket {ticket}", config)
 
 
 def _typed(test: str) -> str:
     return test if re.fullmatch(r"[^\s'\"`]+", test) else shlex.quote(test)
-
-
-def _command(words: str, config: Config) -> str:
-    return md.code(f"{'/' if config.commands.short else '/firstfail '}{words}")
