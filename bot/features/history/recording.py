@@ -8,9 +8,7 @@ import sqlalchemy as sa
 from msgspec import structs
 
 from bot.core.history.model import Attempt
-from bot.core.runs.causes.explain import explain
 from bot.core.runs.choosing import is_of_branch
-from bot.core.runs.model import Run
 from bot.core.runs.read.rest import from_rest
 from bot.edges.github import actions, commits, pulls
 from bot.edges.github.actions import Document
@@ -26,7 +24,7 @@ from bot.work.findings.gather.logs import LOG_WAITS, MAX_LOGS, read_logs
 from bot.work.findings.gather.results import with_results
 from bot.work.findings.gather.runs import explain_run, header
 from bot.work.findings.model import Findings
-from bot.work.history.attempts import attempts_of, common_fields
+from bot.work.history.attempts import attempts_of, common_fields, plain_attempts
 from bot.work.task import Outcome, Priority
 
 _KEPT = (
@@ -120,7 +118,7 @@ async def store_if_plain(repo: Repo, database: Database, document: Document) -> 
     if any(job.conclusion not in ("success", "skipped") for job in run.jobs + run.earlier):
         return False
     common = _common(document, repo.name)
-    attempts = await run_limited(_plain_attempts, run, common)
+    attempts = await run_limited(plain_attempts, run, common)
     await _add(database, repo.name, attempts)
     return True
 
@@ -139,10 +137,6 @@ def _common(document: Document, repo: str) -> Attempt:
     common = common_fields(header(document), repo)
     bases = {each["base"]["ref"] for each in document.get("pull_requests") or () if each}
     return structs.replace(common, base=bases.pop() if common.pull and len(bases) == 1 else None)
-
-
-def _plain_attempts(run: Run, common: Attempt) -> list[Attempt]:
-    return list(attempts_of(Findings(explain(run)), common).values())
 
 
 async def _store(project: Project, database: Database, found: Findings, common: Attempt) -> None:

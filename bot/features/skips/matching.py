@@ -4,15 +4,19 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.core.accuracy.identity import ErrorIdentity
+from bot.core.accuracy.identity import ErrorIdentity, identify
 from bot.core.accuracy.model import Likeness, Mismatch
 from bot.core.accuracy.sizes import compare_sizes
 from bot.core.accuracy.tickets import compare_with_ticket
 from bot.core.base.tickets import Ticket
 from bot.core.config.platforms import Platforms, with_families
+from bot.core.ledger.model import Tracking
 from bot.core.logs.model import FailingTest
 from bot.features.skips.held_back import Why
-from bot.work.machines import GENERAL, Machine, platforms_named
+from bot.work.findings.failing import RunTests
+from bot.work.findings.model import Findings
+from bot.work.findings.tracking import TicketIndex
+from bot.work.machines import GENERAL, Machine, machine_of, platforms_named
 
 _UNLIKE = {
     Likeness.WORSE: Why.WORSE,
@@ -78,6 +82,21 @@ def platforms_in_title(title: str, platforms: Platforms) -> frozenset[str]:
     """Read `MI300` and `[ROCm]`, but not the `cuda` of `test_add_cuda` or `torch.cuda`."""
     words = [word.strip(".,:;!?") for word in title.split() if not _CODE.search(word)]
     return platforms_named(words, platforms)
+
+
+def tracked_failures(
+    found: Findings, tracking: Tracking, platforms: Platforms
+) -> tuple[int, dict[JobFailure, tuple[Ticket, ...]]]:
+    """Count the run's failing tests, and return the failures that have tickets."""
+    tests, index, tracked = RunTests(found), TicketIndex(tracking), {}
+    for job, failing in tests.failing.items():
+        machine = machine_of(job, found.explanation.run.name, platforms)
+        steps = frozenset(step.name for step in job.steps if step.conclusion == "failure")
+        for test in failing:
+            if tickets := index.tickets_of(test):
+                tracked[JobFailure(machine, test, identify(test.message), steps)] = tickets
+    distinct = {test.id for failing in tests.failing.values() for test in failing}
+    return max([len(distinct), *map(tests.count, tests.failing)]), tracked
 
 
 def _likeness(error: ErrorIdentity, ticket: TicketFacts) -> Likeness:

@@ -8,12 +8,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
-from bot.core.accuracy.identity import identify
 from bot.core.base.errors import RefusedError
 from bot.core.base.pulls import Issue
 from bot.core.base.tickets import Ticket
-from bot.core.config.platforms import Platforms
-from bot.core.ledger.model import Tracking
 from bot.core.runs.choosing import is_for_pull, is_of_branch, pulls_of
 from bot.core.runs.model import Run
 from bot.edges.github import actions, pulls, views
@@ -21,20 +18,16 @@ from bot.edges.processes import run_limited
 from bot.features.skips.cases import CaseReader
 from bot.features.skips.deciding import held_back
 from bot.features.skips.held_back import HeldBack, Why
-from bot.features.skips.matching import JobFailure
+from bot.features.skips.matching import JobFailure, tracked_failures
 from bot.features.skips.opening import Plan, open_pulls
 from bot.features.skips.planning import Planner
 from bot.work.builds.stored import find_build
 from bot.work.context import Context, Project, handler
 from bot.work.events import BUILD_STORED, RUN_FAILED, BuildEvent, FailedRunEvent
-from bot.work.findings.failing import RunTests
 from bot.work.findings.gather.investigate import investigate
 from bot.work.findings.gather.logs import LOG_WAITS
 from bot.work.findings.gather.results import with_results
 from bot.work.findings.gather.runs import header
-from bot.work.findings.model import Findings
-from bot.work.findings.tracking import TicketIndex
-from bot.work.machines import machine_of
 from bot.work.proposals.branch import Branch
 from bot.work.proposals.model import Proposal
 from bot.work.proposals.workspace import open_workspace
@@ -97,7 +90,7 @@ async def propose(request: FailedRun, context: Context) -> Outcome | None:
         again = [propose.task(context.origin, later, LOG_WAITS[request.tries])]
     if again and found.log_pending:  # that log may show many more failures
         return Outcome(again)
-    total, tracked = await run_limited(_tracked_failures, found, tracking, config.platforms)
+    total, tracked = await run_limited(tracked_failures, found, tracking, config.platforms)
     proposals: list[Proposal] = []
     held: list[HeldBack] = []
     if total > config.skips.max_failures and not is_for_pull(run):
@@ -121,21 +114,6 @@ async def _branch_tested(project: Project, run: Run) -> str | None:
     candidates = await pulls.from_branch(project.repo, run.head_branch)
     bases = (pull.base for pull in pulls_of(run, candidates, on_trunk=False))
     return next((b for b in bases if b != project.main and project.config.is_release(b)), None)
-
-
-def _tracked_failures(
-    found: Findings, tracking: Tracking, platforms: Platforms
-) -> tuple[int, _Tracked]:
-    """Count the run's failing tests, and return the failures that have tickets."""
-    tests, index, tracked = RunTests(found), TicketIndex(tracking), {}
-    for job, failing in tests.failing.items():
-        machine = machine_of(job, found.explanation.run.name, platforms)
-        steps = frozenset(step.name for step in job.steps if step.conclusion == "failure")
-        for test in failing:
-            if tickets := index.tickets_of(test):
-                tracked[JobFailure(machine, test, identify(test.message), steps)] = tickets
-    distinct = {test.id for failing in tests.failing.values() for test in failing}
-    return max([len(distinct), *map(tests.count, tests.failing)]), tracked
 
 
 async def _plan(

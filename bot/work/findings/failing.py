@@ -86,6 +86,10 @@ class RunTests:
         self.failing[job] = [_with_message(test, messages[test.id]) for test in tests]
 
 
+def has_mismatch(logs: Iterable[LogFacts]) -> bool:
+    return any(mismatch(test.message) for log in logs for test in log.tests)
+
+
 def _with_message(test: FailingTest, reported: Sequence[str | None]) -> FailingTest:
     """Prefer the report's message, which is whole. Of several failures, prefer a crash."""
     whole = [message for message in reported if message]

@@ -1,6 +1,6 @@
 """A run's findings as attempts of the history. A fork writes the names, so all is capped."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -9,13 +9,24 @@ from bot.core.base.plain import one_line
 from bot.core.base.pulls import Pull
 from bot.core.base.secrets import redact
 from bot.core.builds.model import SUBMITTED
-from bot.core.history.model import Attempt, Conclusion, Fault, digest, fault_of, number_for
+from bot.core.history.judge import judge
+from bot.core.history.model import (
+    Attempt,
+    Conclusion,
+    Fault,
+    Judgement,
+    digest,
+    fault_of,
+    number_for,
+)
+from bot.core.history.sightings import Past
 from bot.core.logs.model import FailingTest, LogFacts
+from bot.core.runs.causes.explain import explain
 from bot.core.runs.choosing import is_for_pull, is_of_branch
 from bot.core.runs.model import Job, Run
 from bot.core.runs.verdicts import Cause, Verdict
 from bot.work.findings.failing import RunTests
-from bot.work.findings.model import Findings
+from bot.work.findings.model import Findings, Judgements
 
 MAX_JOBS = 1_000
 MAX_FAULTS = 50
@@ -84,6 +95,18 @@ def attempts_of(
 
 def stored_name(test: str) -> str:
     return _text(test, _TEST) or ""
+
+
+def plain_attempts(run: Run, common: Attempt) -> list[Attempt]:
+    """Return the attempts of a run in which nothing went wrong, and so no log was read."""
+    return list(attempts_of(Findings(explain(run)), common).values())
+
+
+def judge_each(failed: Mapping[Job, Attempt], pasts: Mapping[Job, Past]) -> Judgements:
+    judged: dict[Job, dict[str | None, Judgement]] = {}
+    for job, each in failed.items():
+        judged[job] = {fault.test: said for fault, said in judge(each, pasts[job]).items()}
+    return judged
 
 
 def _conclusion(verdict: Verdict) -> Conclusion:

@@ -7,8 +7,7 @@ from urllib.parse import quote
 import sqlalchemy as sa
 
 from bot.core.base.pulls import Pull
-from bot.core.history.judge import judge
-from bot.core.history.model import Attempt, Judgement
+from bot.core.history.model import Attempt
 from bot.core.history.sightings import Past
 from bot.core.runs.choosing import is_of_branch
 from bot.core.runs.model import Job
@@ -16,8 +15,8 @@ from bot.core.runs.verdicts import Cause
 from bot.edges.processes import run_limited
 from bot.edges.store.history_reader import HistoryReader
 from bot.work.context import Project
-from bot.work.findings.model import Findings, Judgements
-from bot.work.history.attempts import attempts_of, common_fields
+from bot.work.findings.model import Findings
+from bot.work.history.attempts import attempts_of, common_fields, judge_each
 
 MAX_JOBS = 20
 """With more failed jobs the rest aren't judged, and so nothing is excused."""
@@ -37,7 +36,7 @@ async def with_history(project: Project, found: Findings, pull: Pull | None) -> 
     is_on_trunk = is_of_branch(run, project.repo.name) and project.is_trunk(run.head_branch)
     branch = run.head_branch if is_on_trunk else pull.base if pull else project.main
     pasts = await database.run(_pasts, project.repo.name, failed, branch)
-    judgements = await run_limited(_judged, failed, pasts)
+    judgements = await run_limited(judge_each, failed, pasts)
     return replace(found, judgements=judgements, status_page=status_page(project))
 
 
@@ -54,10 +53,3 @@ def _pasts(
         job: reader.past(each, branch, shards=any(fault.test for fault in each.faults))
         for job, each in failed.items()
     }
-
-
-def _judged(failed: Mapping[Job, Attempt], pasts: Mapping[Job, Past]) -> Judgements:
-    judged: dict[Job, dict[str | None, Judgement]] = {}
-    for job, each in failed.items():
-        judged[job] = {fault.test: said for fault, said in judge(each, pasts[job]).items()}
-    return judged

@@ -1,6 +1,6 @@
 """Why each job of a run ended as it did."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from bot.core.runs.causes import cancels, silent
@@ -12,9 +12,8 @@ from bot.core.runs.causes.own import allowance, own_verdict
 from bot.core.runs.causes.reporters import split_reporters
 from bot.core.runs.causes.scripted import find_scripted_victims
 from bot.core.runs.model import Run
+from bot.core.runs.read.workflow import read_workflow
 from bot.core.runs.verdicts import Cause, Explanation, Verdict
-
-__all__ = ["explain"]
 
 _NEVER_STARTED = {
     "failure": "The run failed before any job started, as when its workflow file is invalid.",
@@ -49,6 +48,12 @@ def explain(run: Run) -> Explanation:
         red_reporters=tuple(job for job in reporters if job.conclusion == "failure"),
         earlier=tuple(verdict for verdict in earlier if id(verdict.job) in replaced),
     )
+
+
+def explain_with_workflow(run: Run, workflows: Mapping[str, str]) -> Explanation:
+    """`workflows` has the text of the run's workflow file and of those that it calls, by path."""
+    workflow = read_workflow(workflows.get(run.path or "", ""), workflows)
+    return explain(replace(run, workflow=workflow))
 
 
 def _judge(jobs: Sequence[Facts], run: Run) -> list[Verdict]:

@@ -4,8 +4,6 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from bot.core.accuracy.judge import mismatch
-from bot.core.logs.model import LogFacts
 from bot.core.reports.model import FAILING
 from bot.core.reports.names import short_name
 from bot.core.runs.causes.explain import explain
@@ -18,6 +16,7 @@ from bot.work.builds.stored import stored_digests
 from bot.work.context import Project
 from bot.work.findings.artifacts import result_artifacts, tie_to_jobs
 from bot.work.findings.digest import Digest, digest_file, look_up
+from bot.work.findings.failing import has_mismatch
 from bot.work.findings.gather.downloads import AT_ONCE, Reading, read_once
 from bot.work.findings.gather.logs import read_logs
 from bot.work.findings.model import Findings, Results
@@ -60,7 +59,7 @@ async def with_results(project: Project, found: Findings, *, siblings: bool = Tr
     sources = own[:MAX_ARTIFACTS] + others[:MAX_ARTIFACTS]
     gaps = [f"Only {len(sources)} of {len(own + others)} test reports were read."]
     gaps = gaps if len(sources) < len(own + others) else []
-    if not artifacts and passed and await run_limited(_has_mismatch, list(found.logs.values())):
+    if not artifacts and passed and await run_limited(has_mismatch, list(found.logs.values())):
         sources = [_Source(job) for job in passed]
 
     return await _with_readings(found, await _read(project, sources), gaps)
@@ -167,10 +166,6 @@ def _problems(readings: Mapping[_Source, Reading[Digest]]) -> Iterable[str]:
             yield from (f"The artifact {source.name}: {note}" for note in each.value.notes)
         elif source.artifact:
             yield f"The artifact {source.name} {each.problem}"
-
-
-def _has_mismatch(logs: Iterable[LogFacts]) -> bool:
-    return any(mismatch(test.message) for log in logs for test in log.tests)
 
 
 def _passed_siblings(found: Findings) -> list[Job]:

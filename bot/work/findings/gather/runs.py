@@ -1,15 +1,12 @@
 """A run with its jobs, their annotations and their verdicts."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from bot.core.base.plain import count
 from bot.core.base.pulls import Pull, PullState
-from bot.core.runs.causes.explain import explain
+from bot.core.runs.causes.explain import explain, explain_with_workflow
 from bot.core.runs.model import Annotation, Job, Run
 from bot.core.runs.read.rest import from_rest
-from bot.core.runs.read.workflow import read_workflow
-from bot.core.runs.verdicts import Explanation
 from bot.edges.github import actions
 from bot.edges.github.actions import Document
 from bot.edges.github.repo import Repo
@@ -65,17 +62,14 @@ async def explain_run(project: Project, document: Document, pull: Pull | None = 
     cache, key = project.edges.cache, f"{project.repo.name}:{run.id}"
     if not (problem := (await cache.get_many(_TOO_COSTLY, [key])).get(key)):
         try:
-            explanation = await run_limited(_explain, run, workflows, seconds=WORKFLOW_CPU_SECONDS)
+            explanation = await run_limited(
+                explain_with_workflow, run, workflows, seconds=WORKFLOW_CPU_SECONDS
+            )
             return Findings(explanation, gaps=tuple(gaps))
         except TooCostlyError as error:
             await cache.put(_TOO_COSTLY, key, problem := str(error))
     gaps.append(f"The workflow file {run.path} was left out: {problem}.")
     return Findings(await run_limited(explain, run), gaps=tuple(gaps))
-
-
-def _explain(run: Run, workflows: Mapping[str, str]) -> Explanation:
-    workflow = read_workflow(workflows.get(run.path or "", ""), workflows)
-    return explain(replace(run, workflow=workflow))
 
 
 def _needs_annotations(job: Job) -> bool:
