@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -14,6 +15,10 @@ settings.register_profile("quick", derandomize=True, database=None, deadline=Non
 settings.load_profile("quick")
 
 _numbers = count(1)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks every module and test case
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -74,17 +74,19 @@ class App:
     async def settle(self, *, delayed: bool = False, patience: float = _TIMEOUT) -> Counter[str]:
         """Wait until no work is left, or none but what is put off. Return the queue's depths."""
         busy = ("waiting", "running", "delayed") if delayed else ("waiting", "running")
-        async with asyncio.timeout(patience), aiohttp.ClientSession() as session:
+        async with asyncio.timeout(patience):
             pause = 0.01
-            while not (depths := await self._depths(session)) or any(depths[s] for s in busy):
+            while not (depths := await self.depths()) or any(depths[s] for s in busy):
                 await asyncio.sleep(pause)
                 pause = min(pause * 1.3, 0.1)
         return depths
 
-    async def _depths(self, session: aiohttp.ClientSession) -> Counter[str]:
-        async with session.get(f"{self.url}/metrics") as reply:
-            families = text_string_to_metric_families(await reply.text())
-        samples = (s for f in families if f.name == "firstfail_queue_depth" for s in f.samples)
+    async def depths(self) -> Counter[str]:
+        """Count the tasks in each state."""
+        async with aiohttp.request("GET", f"{self.url}/metrics") as reply:
+            lines = (await reply.text()).splitlines(keepends=True)
+        wanted = "".join(line for line in lines if line.startswith("firstfail_queue_depth"))
+        samples = (s for family in text_string_to_metric_families(wanted) for s in family.samples)
         return Counter({sample.labels["state"]: int(sample.value) for sample in samples})
 
     async def _next_line(self) -> dict[str, Any] | None:

@@ -1,16 +1,19 @@
 """Nothing that was acknowledged is lost, and nothing is posted twice."""
 
 import time
+from itertools import count
 
 import pytest
 
 from tests.support.app import open_world, our_pulls, ours
 from tests.support.samples import HALF, OPS, TEST_FILE, log
 
+_accounts = count(1)
+
 
 def tracked_failures(github):
-    """A red pull request, and a red main branch whose test an issue tracks."""
-    repo = github.add_repo("acme/lib", {TEST_FILE: OPS})
+    """A red pull request, and a red main branch whose test an issue tracks, in a new account."""
+    repo = github.add_repo(f"troubled{next(_accounts)}/lib", {TEST_FILE: OPS})
     repo.open_issue("Drifts", HALF, labels=["accuracy"])
     pull = repo.open_pull("change", {"a": "b"})
     runs = [repo.add_run(pull), repo.add_run("main")]
@@ -25,12 +28,12 @@ def assert_one_of_each(pull):
     assert len(our_pulls(pull.repo)) == 1
 
 
-async def test_deliveries_sent_twice(own_world):
-    pull, runs = tracked_failures(own_world.github)
+async def test_deliveries_sent_twice(world):
+    pull, runs = tracked_failures(world.github)
     for guid in ("same", "same", None):
         for run in runs:
-            assert await own_world.github.announce(run, guid=guid and f"{guid}-{run.id}") == 202
-    await own_world.settle()
+            assert await world.github.announce(run, guid=guid and f"{guid}-{run.id}") == 202
+    await world.settle()
     assert_one_of_each(pull)
 
 
@@ -61,33 +64,33 @@ async def test_a_server_killed_after_its_202(own_world, requests, how):
     assert_one_of_each(pull)
 
 
-async def test_writes_whose_replies_are_lost(own_world):
-    github = own_world.github
+async def test_writes_whose_replies_are_lost(world):
+    github = world.github
     pull, runs = tracked_failures(github)
     faults = [
         github.fail(f"POST .*/{path}$", "lost") for path in ("comments", "check-runs", "pulls")
     ]
-    await own_world.tell(*runs, delayed=True)
+    await world.tell(*runs, delayed=True)
     assert [fault.hits for fault in faults] == [1, 1, 1]
     assert_one_of_each(pull)
 
 
-async def test_a_post_that_lands_after_its_repeat_is_deleted(own_world):
-    github = own_world.github
+async def test_a_post_that_lands_after_its_repeat_is_deleted(world):
+    github = world.github
     pull, [run, _] = tracked_failures(github)
-    await own_world.tell(run)
+    await world.tell(run)
     pull.comment(ours(pull)[0], by=pull.comments[0].author)
-    await own_world.tell(run)
+    await world.tell(run)
     assert len(ours(pull)) == 1
 
 
-async def test_server_errors_and_an_expired_token(own_world):
-    github = own_world.github
+async def test_server_errors_and_an_expired_token(world):
+    github = world.github
     pull, runs = tracked_failures(github)
-    await own_world.tell(runs[0])
+    await world.tell(runs[0])
     github.expire_tokens()
     faults = [github.fail("graphql", 502, times=2), github.fail("GET .*/jobs", 520)]
-    await own_world.tell(*runs, delayed=True)
+    await world.tell(*runs, delayed=True)
     assert [fault.hits for fault in faults] == [2, 1]
     assert_one_of_each(pull)
 
@@ -96,46 +99,49 @@ async def test_server_errors_and_an_expired_token(own_world):
     ("request_", "how"),
     [("GET .*/jobs", "primary"), ("graphql", "primary"), ("POST .*/comments", "secondary")],
 )
-async def test_a_rate_limit_is_waited_out(own_world, request_, how):
-    github = own_world.github
+async def test_a_rate_limit_is_waited_out(world, request_, how, monkeypatch):
+    github = world.github
     pull, [run, _] = tracked_failures(github)
     fault = github.fail(request_, how, wait=2)
     asked = []
-    github.observers.append(lambda _: asked.append(time.time()))
+    observers = [*github.observers, lambda _: asked.append(time.time())]
+    monkeypatch.setattr(github, "observers", observers)
     await github.announce(run)
     await fault.reached()
     limited = time.time()
-    await own_world.settle(delayed=True)
+    await world.settle(delayed=True)
     assert len(ours(pull)) == 1
     assert asked[-1] >= limited + 1
 
 
-async def test_tokens_and_unchanged_replies_are_cached(own_world):
-    github = own_world.github
+async def test_tokens_and_unchanged_replies_are_cached(world):
+    github = world.github
     _, [run, _] = tracked_failures(github)
-    await own_world.tell(run)
-    await own_world.tell(run)  # the comment changed the pull request
+    await world.tell(run)
+    await world.tell(run)  # the comment changed the pull request
     github.requests.clear()
-    await own_world.tell(run)
-    assert [str(r) for r in github.requests if r.kind == "rest" and r.status != 304] == []
+    await world.tell(run)
+    asked = [r for r in github.requests if r.kind == "rest" and "/app/hook/" not in r.path]
+    assert {request.status for request in asked} == {304}
 
 
-async def test_a_missing_permission_parks_the_work_and_names_it(own_world):
-    pull, [run, _] = tracked_failures(own_world.github)
+async def test_a_missing_permission_parks_the_work_and_names_it(world):
+    pull, [run, _] = tracked_failures(world.github)
     pull.repo.installation.permissions.update(pull_requests="read", issues="read")
-    await own_world.tell(run, parks=1)
-    assert any("403 to POST" in str(line) for line in own_world.app.log)
+    await world.tell(run, parks=1)
+    [parked] = world.logged("task parked", pull.repo)
+    assert "403 to POST" in parked["error"]
 
 
-async def test_work_for_an_uninstalled_app_is_dropped(own_world):
-    github = own_world.github
+async def test_work_for_an_uninstalled_app_is_dropped(world):
+    github = world.github
     pull, [run, _] = tracked_failures(github)
     fault = github.fail("access_tokens", "hang", times=9)
     await github.announce(run)
     await fault.reached()
-    github.uninstall("acme")
+    github.uninstall(pull.repo.full_name.partition("/")[0])
     fault.release()
-    await own_world.settle(delayed=True)
+    await world.settle(delayed=True)
     assert ours(pull) == []
 
 
@@ -144,7 +150,7 @@ async def test_a_dry_run_of_the_whole_app_writes_nothing(tmp_path):
         pull, runs = tracked_failures(world.github)
         await world.tell(*runs)
         writes = [line["write"] for line in world.logged("dry run", pull.repo)]
-        assert {write.split("/acme/lib/")[-1] for write in writes} == {
+        assert {write.split(f"/{pull.repo.full_name}/")[-1] for write in writes} == {
             "check-runs",
             f"issues/{pull.number}/comments",
             "git push firstfail/skip/issue-1/main",
@@ -153,20 +159,20 @@ async def test_a_dry_run_of_the_whole_app_writes_nothing(tmp_path):
         assert world.github.writes == []
 
 
-async def test_a_payload_without_its_fields_is_refused_by_name(own_world):
-    own_world.github.observers.clear()
+async def test_a_payload_without_its_fields_is_refused_by_name(world, monkeypatch):
+    monkeypatch.setattr(world.github, "observers", [])  # it breaks GitHub's schema on purpose
     payload = {"action": "completed", "installation": {"id": 1}, "repository": {"full_name": "a/b"}}
-    assert await own_world.github.deliver("workflow_run", payload) == 400
-    assert "no field 'workflow_run'" in own_world.github.deliveries[-1].reply
+    assert await world.github.deliver("workflow_run", payload) == 400
+    assert "no field 'workflow_run'" in world.github.deliveries[-1].reply
 
 
-async def test_jobs_that_github_cannot_list_by_the_hundred_are_asked_for_in_small_pages(own_world):
-    github = own_world.github
+async def test_jobs_that_github_cannot_list_by_the_hundred_are_asked_for_in_small_pages(world):
+    github = world.github
     pull, [run, _] = tracked_failures(github)
-    github.fail("GET .*/jobs", 502, times=7)  # the comment and the history each try four times
-    await own_world.tell(run)
-    assert "25" in [r.query["per_page"] for r in github.requests if r.path.endswith("/jobs")]
-    assert len(ours(pull)) == 1
+    fault = github.fail("GET .*/jobs", 502, share=1, query={"per_page": "100"})
+    await world.tell(run)
+    assert fault.hits > 0
+    assert [HALF in comment for comment in ours(pull)] == [True]
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,10 @@ import sqlite3
 import time
 from contextlib import asynccontextmanager, closing, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from bot.demo.app import App
 from bot.demo.standin import StandIn
-from bot.edges.environment import load_settings
-from bot.edges.store.database import open_database
 from bot.server.engine.backlog import Backlog
 from bot.server.engine.entries import decode, entries
 from tests.support.quick import PACING, QuickApp
@@ -24,7 +22,7 @@ _empty_database = None  # as the first server made it. A copy saves each later o
 @dataclass
 class World:
     github: StandIn
-    app: App
+    app: QuickApp
     parked: int = 0
 
     async def tell(self, *subjects, action=None, delayed=False, parks=0):
@@ -68,7 +66,7 @@ class World:
         return [task.delay for task in chosen.values()]
 
     def tasks(self):
-        return stored_tasks(self.app)
+        return self.app.tasks()
 
     def logged(self, event, repo):
         lines = (line for line in self.app.log if line["event"] == event)
@@ -91,18 +89,12 @@ class World:
 
     @contextmanager
     def _backlog(self):
-        with _database(self.app) as database, database.transaction() as connection:
-            yield Backlog(database.engine), connection
+        with self.app.database.transaction() as connection:
+            yield self._queue, connection
 
-
-def stored_tasks(app):
-    """The tasks that aren't done."""
-    with _database(app) as database, database.connection() as connection:
-        return entries(connection, time.time())
-
-
-def _database(app):
-    return open_database(load_settings(app.environment).database_url, serving=False)
+    @cached_property
+    def _queue(self):
+        return Backlog(self.app.database.engine)
 
 
 @asynccontextmanager

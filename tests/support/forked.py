@@ -3,6 +3,7 @@
 Each has its own environment, folder, streams and signals, as a process started afresh would.
 """
 
+import gc
 import multiprocessing
 import os
 import sys
@@ -59,6 +60,7 @@ def run_command(arguments, *, stdin, cwd, env, timeout):
 
 
 def _child(function, arguments, env, cwd, streams):
+    gc.freeze()  # a collection would copy every page that the modules are on
     os.environ.clear()
     os.environ.update(env)
     os.chdir(cwd)

@@ -2,13 +2,19 @@
 
 import asyncio
 import os
+import time
+from collections import Counter
+from functools import cached_property
 from multiprocessing import Pipe
 
 from bot.cli.serve import serve_features
 from bot.demo.app import App
 from bot.edges.environment import load_settings
 from bot.edges.github.pacing import Pacing
+from bot.edges.store.connect import parse_url
+from bot.edges.store.database import Database
 from bot.edges.store.rates import Rate
+from bot.server.engine.entries import depth, entries
 from bot.server.engine.limits import Limits
 from tests.support.forked import Forked
 
@@ -28,6 +34,24 @@ PACING = Pacing(
 
 class QuickApp(App):
     pacing = PACING
+
+    @cached_property
+    def database(self):
+        """The server's own. Reading it costs a twentieth of what `/metrics` does."""
+        return Database(parse_url(load_settings(self.environment).database_url))
+
+    async def depths(self):
+        with self.database.connection() as connection:
+            return Counter(depth(connection, time.time()).counts)
+
+    def tasks(self):
+        """The tasks that aren't done."""
+        with self.database.connection() as connection:
+            return entries(connection, time.time())
+
+    async def stop(self, *, kill=False):
+        await super().stop(kill=kill)
+        self.database.engine.dispose()
 
     async def spawn(self):
         ours, theirs = Pipe(duplex=False)

@@ -5,12 +5,16 @@ The test suite plays a small storm, and `benchmarks/faults.py` a large one.
 
 import asyncio
 import random
+import time
 import uuid
 from collections import Counter
 from dataclasses import dataclass, field
 
 from bot.demo.standin import payloads
-from tests.support.app import BOT, our_pulls, ours, stored_tasks
+from bot.edges.environment import load_settings
+from bot.edges.store.database import open_database
+from bot.server.engine.entries import entries
+from tests.support.app import BOT, our_pulls, ours
 from tests.support.stories import STORIES
 
 _ACCOUNTS = 10
@@ -116,7 +120,7 @@ class Storm:
 
     async def _is_retrying(self):
         """Tasks that are only due later, such as a forced cancel, needn't be waited for."""
-        tasks = await asyncio.to_thread(stored_tasks, self.apps[0])
+        tasks = await asyncio.to_thread(_stored_tasks, self.apps[0])
         return any(
             each.state != "parked" and (each.error or each.state != "delayed") for each in tasks
         )
@@ -169,3 +173,9 @@ def _doubled(github):
         things.update(f"the issue {each.title}" for each in repo.issues if each.author == BOT)
         things.update(f"the check {each.name} on {each.head_sha}" for each in repo.check_runs)
         yield from (f"{repo.url}: {thing}" for thing, times in things.items() if times > 1)
+
+
+def _stored_tasks(app):
+    url = load_settings(app.environment).database_url
+    with open_database(url, serving=False) as database, database.connection() as connection:
+        return entries(connection, time.time())

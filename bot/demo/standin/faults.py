@@ -5,6 +5,7 @@ import random
 import re
 import time
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -30,12 +31,15 @@ class Fault:
     share: float
     wait: int
     dice: random.Random = field(repr=False)
+    query: Mapping[str, str]
     hits: int = 0
     _reached: asyncio.Event = field(default_factory=asyncio.Event, repr=False)
     _released: asyncio.Event = field(default_factory=asyncio.Event, repr=False)
 
     def strikes(self, request: Request) -> bool:
         if self.hits >= self.times or not self.pattern.search(str(request)):
+            return False
+        if not self.query.items() <= request.query.items():
             return False
         struck = self.dice.random() < self.share
         self.hits += struck
@@ -89,15 +93,23 @@ class RateLimits:
         self._used: Counter[tuple[object, str]] = Counter()
         self._reset = 0
 
+    def use_up(self, login: str, requests: int) -> None:
+        """Count REST requests that a person made elsewhere."""
+        self._start_hour()
+        self._used[login, "rest"] += requests
+
     def spend(self, caller: Caller, request: Request, limit: int, cost: int) -> dict[str, str]:
         """The headers that tell what is left."""
-        if time.time() >= self._reset:
-            self._used.clear()
-            self._reset = int(time.time()) + 3600
+        self._start_hour()
         key = (caller.installation or caller.login, request.kind)
         self._used[key] += cost
         limit = limit if caller.login else min(limit, 60)
         return _headers(request, limit, self._used[key], self._reset)
+
+    def _start_hour(self) -> None:
+        if time.time() >= self._reset:
+            self._used.clear()
+            self._reset = int(time.time()) + 3600
 
 
 def _headers(request: Request, limit: int, used: int, reset: int) -> dict[str, str]:

@@ -12,7 +12,7 @@ Files = Mapping[str, str | bytes | None]
 ZERO = "0" * 40
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
-# Without gc every ref stays a file of its own, which can be read without starting git.
+# Without gc every ref stays a file of its own, which can be used without starting git.
 _CONFIG = """\
 [core]
 bare = true
@@ -21,8 +21,6 @@ fsync = none
 auto = 0
 [receive]
 autogc = false
-[http]
-receivepack = true
 [uploadpack]
 allowFilter = true
 allowAnySHA1InWant = true
@@ -82,14 +80,18 @@ class Git:
         if parent:
             (folder / "objects/info/alternates").write_text(f"{parent.folder / 'objects'}\n")
 
-    def run(
-        self, *arguments: str, stdin: bytes = b"", check: bool = True, **variables: str
-    ) -> bytes:
-        """Git's output, free of the user's own settings. Unchecked, a failure gives none."""
+    def attempt(
+        self, *arguments: str, stdin: bytes = b"", **variables: str
+    ) -> subprocess.CompletedProcess[bytes]:
+        """Run git, free of the user's own settings."""
         env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
         env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", **variables}
         command = ["git", f"--git-dir={self.folder}", *arguments]
-        done = subprocess.run(command, input=stdin, capture_output=True, env=env)
+        return subprocess.run(command, input=stdin, capture_output=True, env=env)
+
+    def run(self, *arguments: str, stdin: bytes = b"", check: bool = True) -> bytes:
+        """Return git's output. Unchecked, a failure gives none."""
+        done = self.attempt(*arguments, stdin=stdin)
         if done.returncode and check:
             raise RuntimeError(f"git {arguments[0]}: {done.stderr.decode(errors='replace')}")
         return b"" if done.returncode else done.stdout
@@ -107,7 +109,13 @@ class Git:
             return None
 
     def set_ref(self, name: str, sha: str | None) -> None:
-        self.run("update-ref", *((name, sha) if sha else ("-d", name)))
+        if sha is None:
+            self.run("update-ref", "-d", name)
+        else:
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            draft = self.folder / "new-ref"  # so that a fetch never reads half a file
+            draft.write_text(f"{sha}\n")
+            draft.replace(self.folder / name)
 
     def branches(self) -> dict[str, str]:
         heads = self.folder / "refs/heads"

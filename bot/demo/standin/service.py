@@ -5,6 +5,7 @@ import math
 import random
 import re
 import uuid
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -56,8 +57,10 @@ class Service(World):
         share: float | None = None,
         seed: int = 0,
         wait: int = 1,
+        query: Mapping[str, str] = {},
     ) -> Fault:
-        """Spoil requests in whose "METHOD /path" the regular expression `pattern` is found.
+        """Spoil requests in whose "METHOD /path" the regular expression `pattern` is found, and
+        which have the parameters in `query`.
 
         It strikes the next one, the next `times`, or a seeded `share` of them all. `how` is a
         status; a `primary` or `secondary` rate limit, which like 429 asks for `wait` seconds;
@@ -68,7 +71,8 @@ class Service(World):
         if times is None:
             times = 1 if share is None else math.inf
         odds = 1 if share is None else share
-        self.faults.append(Fault(re.compile(pattern), how, times, odds, wait, random.Random(seed)))
+        dice = random.Random(seed)
+        self.faults.append(Fault(re.compile(pattern), how, times, odds, wait, dice, query))
         return self.faults[-1]
 
     async def deliver(self, event: str, payload: Json, guid: str | None = None) -> int:

@@ -17,7 +17,16 @@ QUEUED, RUNNING, PARKED = "queued", "running", "parked"
 STATES = ("waiting", "delayed", RUNNING, PARKED)
 """As operators see them: a queued task is waiting once it is due, and delayed until then."""
 
-_SLACK = 0.5
+_SLACK = 0.5  # a task with no delay may be queued after the clock was read, and is waiting too
+_DEPTH = sa.select(
+    sa.case(
+        (tasks.c.state != QUEUED, tasks.c.state),
+        (tasks.c.due_at > sa.bindparam("soon"), "delayed"),
+        else_="waiting",
+    ).label("shown"),
+    sa.func.count(),
+    sa.func.min(tasks.c.due_at),
+).group_by("shown")
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,12 +95,8 @@ def entries(connection: sa.Connection, now: float) -> Sequence[Entry]:
 
 def depth(connection: sa.Connection, now: float) -> Depth:
     """One statement, so that no task is missed on its way from one state to another."""
-    # A task with no delay may be queued after `now` was read, and is waiting all the same.
-    later = (tasks.c.due_at > now + _SLACK, "delayed")
-    state = sa.case((tasks.c.state != QUEUED, tasks.c.state), later, else_="waiting").label("shown")
-    query = sa.select(state, sa.func.count(), sa.func.min(tasks.c.due_at)).group_by("shown")
     counts, age = dict.fromkeys(STATES, 0), 0.0
-    for name, count, oldest in connection.execute(query):
+    for name, count, oldest in connection.execute(_DEPTH, {"soon": now + _SLACK}):
         counts[name] = count
         if name == "waiting":
             age = max(0.0, now - oldest)

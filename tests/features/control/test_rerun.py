@@ -27,12 +27,19 @@ CPU, GPU = "cpu (3.11)", "gpu (a100)"
 
 @pytest.fixture
 def pull(new_repo):
-    repo = new_repo()
-    return repo.open_pull("fix", {"lib.py": "x = 2\n"}, fork=repo.fork())
+    return fork_pull(new_repo())
 
 
 @pytest.fixture
 def run(pull):
+    return two_cascades(pull)
+
+
+def fork_pull(repo):
+    return repo.open_pull("fix", {"lib.py": "x = 2\n"}, fork=repo.fork())
+
+
+def two_cascades(pull):
     """Two roots, each with two victims, and a job that passed."""
     run = pull.repo.add_run(pull)
     run.add_matrix("cpu", {"python": ["3.11", "3.12", "3.13"]})
@@ -249,7 +256,10 @@ async def test_a_call_that_goes_wrong_makes_one_attempt(world, pull, run, how):
     assert len(run.attempts) == 2
 
 
-async def test_a_kill_after_the_call_repeats_no_step(world, pull, run):
+async def test_a_kill_after_the_call_repeats_no_step(own_world):
+    world = own_world  # a restart reviews every repository, which on a shared server is hundreds
+    pull = fork_pull(world.github.add_repo("acme/lib", {"lib.py": "x = 1\n"}))
+    run = two_cascades(pull)
     reply = await ask(world, pull, "/rerun")
     fault = world.github.fail("POST .*/jobs/.*/rerun", "late")
     await world.github.announce(run.job(CPU).finish().run)

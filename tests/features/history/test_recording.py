@@ -10,6 +10,7 @@ from tests.support.app import BOT, our_pulls, ours
 from tests.support.history import attempt, flake_on, on_main, run_on, stored
 from tests.support.outside import in_thread, new_token, submit
 from tests.support.samples import DOUBLE, HALF, OPS, TEST_FILE, log
+from tests.support.schemas import checked_standin
 
 
 @pytest.fixture
@@ -184,8 +185,14 @@ async def test_an_uninstalled_repositorys_rows_go(world):
     assert stored(world, repo) == []
 
 
-async def test_backfill_leaves_room_in_the_rate_limit_and_resumes(own_world, firstfail):
-    github = own_world.github
+@pytest.fixture
+async def github(tmp_path):
+    """GitHub with no server, which the command line needn't have."""
+    async with checked_standin(tmp_path / "github") as github:
+        yield github
+
+
+async def test_backfill_leaves_room_in_the_rate_limit_and_resumes(github, firstfail):
     repo = github.add_repo("acme/lib", {TEST_FILE: OPS})
     pull = repo.open_pull("a", {"a": "1"})
     runs = [flake_on(repo), *(run_on(repo, on) for on in ["main", pull] * 12)]
@@ -197,7 +204,9 @@ async def test_backfill_leaves_room_in_the_rate_limit_and_resumes(own_world, fir
     async def exported():
         return [json.loads(line) for line in (await run("history", "export")).stdout.splitlines()]
 
-    github.rate_limit = 16
+    # 8 requests are left above the reserve, which has room for the runs that are under way.
+    github.rate_limit = 400
+    github.budgets.use_up("maintainer", 292)
     cut = await run("history", "backfill")
     assert (cut.returncode, "requests for live work" in cut.stderr) == (1, True), cut.stderr
     early = {line["run"] for line in await exported()}

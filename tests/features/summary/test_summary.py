@@ -24,12 +24,6 @@ def pull(repo):
     return repo.open_pull("change", CHANGE)
 
 
-@pytest.fixture
-def own_pull(own_world):
-    """For a test that waits for delayed work, of which the shared server may hold hours."""
-    return own_world.github.add_repo("acme/lib", {"a": ""}).open_pull("change", CHANGE)
-
-
 def red(on, repo=None, name="CI", broken="half"):
     run = (repo or on.repo).add_run(on, name)
     run.add_matrix("test", PYTHONS, log=log(broken), exit_codes=1)
@@ -81,8 +75,7 @@ async def test_it_is_posted_when_the_first_root_ends_and_edited_as_victims_follo
     assert pull.comments == [first]
 
 
-async def test_a_timeout_is_reported_early_though_it_ends_as_cancelled(own_world, own_pull):
-    world, pull = own_world, own_pull
+async def test_a_timeout_is_reported_early_though_it_ends_as_cancelled(world, pull):
     run = pull.repo.add_run(pull)
     run.start_job("slow")
     limit = "The job has exceeded the maximum execution time of 20m0s"
@@ -90,13 +83,13 @@ async def test_a_timeout_is_reported_early_though_it_ends_as_cancelled(own_world
     assert headline(pull) == "1 job timed out"
 
 
-async def test_a_burst_of_victims_is_one_update_with_no_request_for_any_victim(own_world):
-    github = own_world.github
+async def test_a_burst_of_victims_is_one_update_with_no_request_for_any_victim(world):
+    github = world.github
     pull = github.add_repo("acme/big", CHANGE).open_pull("change", {"a": "b"})
     run = pull.repo.add_run(pull)
     run.add_matrix("test", {"shard": list(range(256))}, log=log("half"))
     github.requests.clear()
-    await own_world.tell(*run.jobs[1:20], delayed=True)
+    await world.tell(*run.jobs[1:20], delayed=True)
 
     assert headline(pull) == "1 job failed and cancelled 255 others"
     assert len(github.writes) == 1
@@ -272,8 +265,8 @@ async def test_a_run_that_ends_after_the_merge_is_still_explained(world, pull):
     assert headline(pull) == "1 job failed and cancelled 2 others"
 
 
-async def test_other_ci_is_listed_and_keeps_the_comment_from_being_resolved(own_world, own_pull):
-    world, pull, repo = own_world, own_pull, own_pull.repo
+async def test_other_ci_is_listed_and_keeps_the_comment_from_being_resolved(world, pull):
+    repo = pull.repo
     run = red(pull)
     await world.tell(run)
     status = repo.add_status("change", "jenkins/rocm", url="https://ci.example.com/7")
@@ -304,13 +297,12 @@ async def test_a_comment_that_is_already_right_is_not_written_again(world, pull)
     assert len(world.logged("writing", pull.repo)) == 1
 
 
-async def test_a_log_that_lags_is_added_later(own_world):
-    pull = own_world.github.add_repo("acme/lib", CHANGE).open_pull("change", {"a": "b"})
+async def test_a_log_that_lags_is_added_later(world, pull):
     run = red(pull)
     run.jobs[0].log_lag = 1
-    await own_world.tell(run.jobs[0])
+    await world.tell(run.jobs[0])
     assert "wasn't available from GitHub" in ours(pull)[0]
-    await own_world.settle(delayed=True)
+    await world.settle(delayed=True)
     assert HALF in ours(pull)[0]
     assert "wasn't available" not in ours(pull)[0]
 

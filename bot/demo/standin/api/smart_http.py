@@ -1,4 +1,4 @@
-"""Git over HTTP: `git http-backend`, behind GitHub's sign-in and its rules for pushes."""
+"""Git over HTTP: git's own two services, behind GitHub's sign-in and its rules for pushes."""
 
 import asyncio
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ async def serve_git(github: Service, http: web.Request, request: Request) -> web
         return _challenge("Invalid username or token.")
     request.login = caller.login
     repo = github.repos.get("{owner}/{repo}".format_map(http.match_info).lower())
-    pushing = http.query.get("service", http.match_info["service"]) == "git-receive-pack"
+    pushing = _service(http) == "git-receive-pack"
     if not repo or not caller.may(repo, "contents", "write" if pushing else "read"):
         if not caller.login:
             return _challenge("No anonymous write access." if pushing else "Repository not found.")
@@ -52,25 +52,28 @@ def _challenge(text: str) -> web.Response:
 
 
 async def _backend(repo: Repo, http: web.Request) -> web.Response:
+    """A GET lists the refs, and a POST is one round of the fetch or the push."""
+    service, is_listing = _service(http), http.method == "GET"
+    if service not in ("git-upload-pack", "git-receive-pack"):
+        return web.Response(status=403, text="Please upgrade your git client.")
+    protocol = http.headers.get("Git-Protocol", "")
+    options = ["--stateless-rpc", *(["--advertise-refs"] if is_listing else []), str(repo.git_dir)]
     body = await http.read()  # aiohttp has undone chunking and gzip
-    variables = {
-        "GIT_PROJECT_ROOT": str(repo.git_dir),
-        "GIT_HTTP_EXPORT_ALL": "1",
-        "GIT_PROTOCOL": http.headers.get("Git-Protocol", ""),
-        "REQUEST_METHOD": http.method,
-        "PATH_INFO": "/" + http.match_info["service"],
-        "QUERY_STRING": http.query_string,
-        "CONTENT_TYPE": http.content_type,
-        "CONTENT_LENGTH": str(len(body)),
-    }
     # A thread, unlike an asyncio child, needs no care when the loop closes under it.
-    output = await asyncio.to_thread(
-        repo.git.run, "http-backend", stdin=body, check=False, **variables
+    done = await asyncio.to_thread(
+        repo.git.attempt, service.removeprefix("git-"), *options, stdin=body, GIT_PROTOCOL=protocol
     )
-    head, _, content = output.partition(b"\r\n\r\n")
-    headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
-    status = int(headers.pop("Status", "200" if output else "500")[:3])
-    return web.Response(status=status, headers=headers, body=content)
+    output = done.stdout  # which tells the client of an error too
+    if not is_listing:
+        return web.Response(body=output, content_type=f"application/x-{service}-result")
+    heading = _packet(f"# service={service}\n".encode()) + _FLUSH
+    return web.Response(
+        body=heading + output, content_type=f"application/x-{service}-advertisement"
+    )
+
+
+def _service(http: web.Request) -> str:
+    return http.query.get("service", http.match_info["service"])
 
 
 async def _receive(repo: Repo, caller: Caller, http: web.Request) -> web.Response:
