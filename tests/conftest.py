@@ -17,6 +17,11 @@ settings.load_profile("quick")
 _numbers = count(1)
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    return (os.cpu_count() or 1) + 1  # one of them is always waiting for a server
+
+
 def pytest_collection_finish():
     gc.freeze()  # or each full collection walks every module and test case
 

@@ -18,7 +18,7 @@ from tests.support.postgres import connect, execute
 
 ROOT = Path(__file__).parents[2]
 SECRET = "correct horse battery staple"
-QUICK = {"beat": 0.25, "first_wait": 0.01, "tries": 4, "bug_tries": 2, "in_flight": 0}
+QUICK = {"beat": 0.25, "poll": 0.1, "first_wait": 0.01, "tries": 4, "bug_tries": 2, "in_flight": 0}
 
 Reply = namedtuple("Reply", "status body")
 Event = namedtuple("Event", "what name pid time args")

@@ -18,7 +18,7 @@ from bot.server.engine.entries import depth, entries
 from bot.server.engine.limits import Limits
 from tests.support.forked import Forked
 
-LIMITS = Limits(first_wait=0.05, in_flight=0)
+LIMITS = Limits(first_wait=0.05, poll=0.2, in_flight=0)
 UNLIMITED = Rate(burst=1, interval=0)
 PACING = Pacing(
     UNLIMITED,

@@ -17,6 +17,8 @@ class Limits:
     """A replica that is silent for this long loses its work. It stops by itself after half."""
     beat: float = 5
     """Between heartbeats, and between rounds of upkeep."""
+    poll: float = 1
+    """Between looks for tasks that have come due, or that another process added."""
     in_flight: float = IN_FLIGHT
     """Before an interrupted task runs again."""
     first_wait: float = 1

@@ -9,7 +9,7 @@ import time
 import sqlalchemy as sa
 
 from bot.edges.store.schema import tasks
-from bot.server.engine.entries import PARKED, RUNNING
+from bot.server.engine.entries import PARKED, QUEUED, RUNNING
 from bot.work.task import Priority
 
 # These names are stored. Add queues freely, and remove none.
@@ -53,6 +53,15 @@ _LOADS = (
     .where(tasks.c.state != PARKED)
     .group_by(tasks.c.queue)
 )
+_DUE = (
+    sa.select(tasks.c.queue)
+    .where(tasks.c.state == QUEUED, tasks.c.due_at <= sa.bindparam("now"))
+    .distinct()
+)
+
+
+def with_due_tasks(connection: sa.Connection) -> set[str]:
+    return {queue for queue in connection.scalars(_DUE, {"now": time.time()}) if queue}
 
 
 def choose_queue(

@@ -27,6 +27,7 @@ from bot.work.task import Task
 log = logging.getLogger(__name__)
 
 _THREADS = 32  # DBOS makes its pool the loop's default, so tasks' threads come from it too
+_DBOS_POLL = 15  # seconds. It is only a safety net, as we wake a queue when it has work.
 _CLEAN_UP = 2  # seconds that interrupted tasks get to end their child processes
 
 
@@ -78,10 +79,12 @@ class Engine:
                 await self._launch()
             await self._upkeep.start()
             upkeep = asyncio.create_task(self._upkeep.repeat(self._limits.beat))
+            polling = asyncio.create_task(self._upkeep.poll(self._limits.poll))
             try:
                 yield
             finally:
                 upkeep.cancel()
+                polling.cancel()
             if beating.done():
                 beating.result()
                 raise UnavailableError("this replica was silent so long that others took its work")
@@ -107,7 +110,10 @@ class Engine:
         DBOS.launch()  # on the loop, so that workflows run on it
         for queue, slots in SLOTS.items():
             await DBOS.register_queue_async(
-                queue, partition_concurrency=1, worker_concurrency=slots
+                queue,
+                partition_concurrency=1,
+                worker_concurrency=slots,
+                polling_interval_sec=_DBOS_POLL,
             )
 
     async def _drain(self) -> None:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NoReturn
 
 import sqlalchemy as sa
@@ -15,7 +16,7 @@ from bot.edges.store.schema import deliveries, timers
 from bot.edges.store.sql import prune
 from bot.server.engine.backlog import Backlog
 from bot.server.engine.entries import draft
-from bot.server.engine.queues import SLOTS
+from bot.server.engine.queues import SLOTS, with_due_tasks
 from bot.server.engine.worker import Worker
 from bot.work.task import Task
 
@@ -55,6 +56,13 @@ class Upkeep:
             except Exception as error:
                 is_bug = not isinstance(error, UnavailableError | sa.exc.DBAPIError)
                 log.warning("upkeep failed", extra={"error": str(error)}, exc_info=is_bug)
+
+    async def poll(self, every: float) -> NoReturn:
+        """One query stands in for DBOS's polls of every queue, which cost ten times as much."""
+        while True:
+            await asyncio.sleep(every)
+            with suppress(UnavailableError):  # the heartbeat reports it
+                self._worker.wake(await self._database.run(with_due_tasks))
 
     async def _take_over(self) -> None:
         # In this order: a replica joins before it claims, so one that has claimed and then is no
