@@ -15,7 +15,8 @@
   after: 6
   specific: false
 - name: exception
-  pattern: '^\s*(?:Uncaught |Unhandled [Ee]xception[:.] )?[\w.$:]*\w(?:Error|Exception)(?: \[\w+\])?(?:: |:?$)'
+  # With the first words as an optional group, every scan takes a fifth longer.
+  pattern: '^\s*[\w.$:]*\w(?:Error|Exception)(?: \[\w+\])?(?:: |:?$)|^\s*(?:Uncaught|Unhandled [Ee]xception[:.]) [\w.$:]*\w(?:Error|Exception)\b'
   weight: 64
   before: 2
   after: 14

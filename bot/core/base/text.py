@@ -16,6 +16,7 @@ from bot.core.base.errors import RefusedError
 
 CHUNK = 1 << 20
 
+_READ = 64 << 10  # small enough to stay in the CPU's cache
 _GZIP = b"\x1f\x8b"
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
@@ -60,7 +61,7 @@ def unpacked(stream: IO[bytes], limit: int | None = None) -> Iterator[bytes]:
     total = 0
     try:
         file = gzip.GzipFile(fileobj=buffered) if buffered.peek().startswith(_GZIP) else buffered
-        while chunk := file.read1(CHUNK):
+        while chunk := file.read1(_READ):
             _check_size(total := total + len(chunk), limit)
             yield chunk
     except EOFError:

@@ -24,8 +24,9 @@ TRIGGERS = (*RUNNER_TRIGGERS, shell.TRIGGER, steps.TRIGGER, _ARTIFACT)
 """The patterns that readers ask for. The rules' patterns follow them in the same search."""
 _SHELL, _STEPS, _ARTIFACTS, _RULES = range(len(RUNNER_TRIGGERS), len(TRIGGERS) + 1)
 
-# How many of a rule's matches are read at each end of a window: fewer once it has proved common.
-_SAMPLE, _SMALL_SAMPLE, _COMMON = 200, 3, 2000
+# Of a rule's matches in a window, the first and the last 200 are read. Once the rule has proved
+# common in a step, only the last 3 are, which are all that `Anchors` would keep.
+_SAMPLE, _COMMON, _LAST = 200, 2000, 3
 
 MAX_SECONDS = 20
 """Of CPU. After that the scan skips to the log's last window, which gets a quarter as long."""
@@ -82,12 +83,14 @@ class Scanner:
         shipped = self._rules.shipped.finder.find(window)
         self._is_incomplete |= sum(map(len, shipped.values())) >= self._rules.shipped.finder.LIMIT
         own = enumerate(self._matcher.find_own(window), len(self._rules.shipped.patterns))
+        if _STEPS in shipped:  # the next step may start in this window
+            self._matches.clear()
         lines: dict[int, set[int]] = defaultdict(set)
         for index, offsets in (*shipped.items(), *own):
             if index >= _RULES:
-                sample = _SAMPLE if self._matches[index] < _COMMON else _SMALL_SAMPLE
+                is_common = self._matches[index] >= _COMMON
                 self._matches[index] += len(offsets)
-                del offsets[sample:-sample]
+                del offsets[slice(-_LAST) if is_common else slice(_SAMPLE, -_SAMPLE)]
             line_end = -1
             for offset in offsets:
                 if offset > line_end:
