@@ -89,11 +89,11 @@
   specific: false
 
 - name: passing test
-  pattern: '^\s*(?:✓|✔|√|ok\s|PASS\b|--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT|NAME)|\?\s+\S+\s+\[no test|\[\s+(?:OK|PASSED|SKIPPED)\s+\]|\[[-=]{10}\]|(?:PASSED|SKIPPED|XFAIL|XPASS|RERUN) )|\s(?:PASSED|SKIPPED|XFAIL|XPASS|RERUN)(?:\s|$)|: +OK(?: \([\d.]+s\))?$|\.\.\. ?(?:ok|OK|skipped.*|ignored.*|expected failure)$|\sPassed\s+[\d.]+ sec|^Test Case .* (?:passed|started)'
+  pattern: '^\s*(?:✓|✔|√|\((?:pass|skip|todo)\) |ok\s|PASS\b|--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT|NAME)|\?\s+\S+\s+\[no test|\[\s+(?:OK|PASSED|SKIPPED)\s+\]|\[[-=]{10}\]|(?:PASSED|SKIPPED|XFAIL|XPASS|RERUN) )|\s(?:PASSED|SKIPPED|XFAIL|XPASS|RERUN)(?:\s|$)|: +OK(?: \([\d.]+s\))?$|\.\.\. ?(?:ok|OK|skipped.*|ignored.*|expected failure)$|\sPassed\s+[\d.]+ sec|^Test Case .* (?:passed|started)'
   ignore: true
 - name: nothing failed
   pattern: 'Failures: 0, Errors: 0|^# [A-Z]+: +0$|^test result: ok|\b0 failures, 0 errors|(?:^|[^\w.])0 (?:failed|failures?)(?:[.)]|$)|^\s*0 (?:Error|Warning)\(s\)'
   ignore: true
 - name: progress
-  pattern: '^\s*(?:\[INFO\] |go: )?(?:Download(?:ing|ed)|downloading|Compiling|Collecting|Installing|Fetching|Unpacking|Setting up|Preparing to unpack|Selecting previously|Requirement already satisfied|Using cached|Get:\d+|Checking \S+ v\d)\s|^\s*\[ *\d+(?:%|/\d+)\] (?:Building|Built|Compiling|Linking|Generating)|^checking .*\.\.\. |^-- (?:Performing Test|Looking for|Detecting|Check for) |^make(?:\[\d+\])?: (?:Entering|Leaving)'
+  pattern: '^\s*(?:\[INFO\] |go: )?(?:Download(?:ing|ed)|downloading|Compiling|Collecting|Installing|Fetching|Unpacking|Setting up|Preparing to unpack|Selecting previously|Requirement already satisfied|Using cached|Get:\d+|Checking \S+ v\d)\s|^\s*\[ *\d+(?:%|/\d+)\] (?:Building|Built|Compiling|Linking|Generating)|^#\d+ (?:sha256:|extracting |\.\.\.$|DONE |CACHED$)|^checking .*\.\.\. |^-- (?:Performing Test|Looking for|Detecting|Check for) |^make(?:\[\d+\])?: (?:Entering|Leaving)'
   ignore: true

@@ -4,6 +4,16 @@
   pattern: '^\s*● \S'
   weight: 90
   after: 19
+- name: jest file
+  pattern: '^ ?FAIL +\S+\.[cm]?[jt]sx?(?: \(.*\))?$'
+  weight: 76
+  after: 12
+  specific: false
+- name: bun
+  pattern: '^\(fail\) '
+  weight: 88
+  before: 16
+  after: 0
 - name: vitest
   pattern: '^\s*FAIL +\S.* > '
   weight: 90
@@ -58,7 +68,7 @@
   after: 10
   specific: false
 - name: npm
-  pattern: '^npm (?:ERR!|error) (?:code E[^L]|40\d |notarget|ERESOLVE|[Mm]issing|Invalid|Unexpected|`npm ci`|enoent|network|No compatible|cb\(\))'
+  pattern: '^npm (?:ERR!|error) (?:code E[^L]|40\d |notarget|ERESOLVE|Could not resolve dep|Conflicting peer|[Mm]issing|Invalid|Unexpected|`npm ci`|enoent|network|No compatible|cb\(\))'
   weight: 72
   after: 12
   specific: false

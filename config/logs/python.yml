@@ -3,12 +3,22 @@
 - name: pytest assertion
   pattern: '^E {3}'
   weight: 94
-  before: 8
+  before: 2
   after: 2
+- name: pytest statement
+  pattern: '^> {3,}\S'
+  weight: 84
+  after: 1
+  specific: false
+- name: pytest frame
+  pattern: '^\S+\.py:\d+:(?: in \S+| [\w.]*(?:Error|Exception|Warning|Failed))?$'
+  weight: 76
+  after: 1
+  specific: false
 - name: pytest section
   pattern: '^_{3,} \S.* _{3,}$'
   weight: 84
-  after: 5
+  after: 0
   specific: false
 - name: pytest summary
   pattern: '^(?:FAILED|ERROR) (?:\[[\d.]+s\] )?\S+\.py\b'
@@ -20,7 +30,7 @@
   after: 0
   specific: false
 - name: pytest itself
-  pattern: '^INTERNALERROR> \w+(?:Error|Exception)|^ImportError while (?:loading conftest|importing test)|^\++ Timeout \++$|crashed while running|Required test coverage of .* not reached'
+  pattern: '^INTERNALERROR> \w+(?:Error|Exception)|^ImportError while loading conftest|^\++ Timeout \++$|crashed while running|Required test coverage of .* not reached'
   weight: 86
   after: 8
 - name: unittest
@@ -68,6 +78,10 @@
   pattern: '\.(?:py[ix]?|ipynb):\d+:(?:\d+:)? \[?[A-Z]+\d+\b'
   weight: 78
   after: 6
+- name: ruff message
+  pattern: '^[A-Z]{1,5}\d{3,4} (?:\[\*\] |`|[A-Z][a-z]+ [a-z`])'
+  weight: 78
+  after: 1
 - name: ruff
   pattern: '--> \S+\.(?:pyi?|ipynb):'
   weight: 78
@@ -100,7 +114,7 @@
   specific: false
 
 - name: pytest and tox wrap-up
-  pattern: '^=+ (?:warnings summary|slowest .*durations|test session starts|short test summary info) =+$|^-- Docs: https://docs\.pytest|^_+ (?:summary|coverage: .*) _+$|^-+ Captured (?:log|stdout|stderr) \w+ -+$|^[\d.]+s (?:call|setup|teardown) '
+  pattern: '^=+ (?:warnings summary|slowest .*durations|test session starts|short test summary info) =+$|^Hint: make sure your test modules|^-- Docs: https://docs\.pytest|^_+ (?:summary|coverage: .*) _+$|^-+ Captured (?:log|stdout|stderr) \w+ -+$|^[\d.]+s (?:call|setup|teardown) '
   ignore: true
 - name: pip advice
   pattern: '^\[notice\] |^(?:WARNING: )?You (?:are using pip version|should consider upgrading)|^ERROR: pip''s dependency resolver does not'

@@ -14,6 +14,11 @@
   before: 2
   after: 8
   specific: false
+- name: cargo test output
+  pattern: '^---- .* stdout ----$'
+  weight: 84
+  after: 3
+  specific: false
 - name: cargo test
   pattern: '^test .* \.\.\. FAILED$|^\s*(?:FAIL|SIG[A-Z]+|TIMEOUT) \[ *[\d.]+s\] |^test result: FAILED|^\s*Summary \[.* failed'
   weight: 76

@@ -60,6 +60,11 @@
   weight: 66
   before: 12
   after: 8
+- name: dockerfile line
+  pattern: '^\s*\d+ \| >>> [A-Z]+ |^\S*Dockerfile\S*:\d+$'
+  weight: 64
+  after: 0
+  specific: false
 - name: apt
   pattern: '^E: |have unmet dependencies:|^dpkg: error'
   weight: 70

@@ -9,10 +9,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from bot.core.base.secrets import redact
 from bot.core.logs import steps
-from bot.core.logs.anchors import STEP_END, STOPPED, Anchor
+from bot.core.logs.anchors import LABELLED_WEIGHT, STEP_END, STOPPED, Anchor
 from bot.core.logs.lines import Line
-from bot.core.logs.model import MAX_EXCERPT, LogLine
-from bot.core.logs.noise import is_ruler, library_frames
+from bot.core.logs.model import MAX_EXCERPT, LogLine, LogRule
+from bot.core.logs.noise import is_ruler, is_wordless, library_frames
 from bot.core.logs.rules import Matcher
 
 MAX_WIDTH = 400
@@ -26,6 +26,10 @@ _IGNORED = 0.92
 _NOISE = 0.995
 _BLANK = 0.97
 _ABOVE = 0.99  # on top of those: a message mostly follows its heading
+
+# What a line's own text does to its score.
+_ERROR = 1.12
+_WORDLESS = 0.6
 
 _COMMAND = 0.9  # of a step's score, for the line that says which command failed
 _BLOCK_FLOOR = 0.55  # of an anchor's score; past it is padding
@@ -99,7 +103,14 @@ def _spread(
         if share < _BLOCK_FLOOR:
             return
         reach -= 1
-        yield line, share
+        yield line, share * _worth(line, rule)
+
+
+def _worth(line: Line, rule: LogRule | None) -> float:
+    """When a block doesn't fit, its errors stay and its punctuation goes."""
+    if rule and rule.weight >= LABELLED_WEIGHT:
+        return _ERROR
+    return _WORDLESS if is_wordless(line.body) else 1
 
 
 def _quote(line: Line, rank: int) -> LogLine:

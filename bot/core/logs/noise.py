@@ -5,9 +5,14 @@ from collections.abc import Iterable
 
 from bot.core.logs.lines import Line
 
-_RULER = re.compile(r"[\s|+]*+([-=_*#~─━⎯―═.])(?:\1|[ |+]){7,}+(?:\[\d+/\d+\]⎯*)?$|\s*\|$")
-_PYTHON_FRAME = re.compile(r'\s*(?:\| +)?File "([^"]+)", line \d+')
-_PYTHON_LIBRARY = re.compile(r"[/\\](?:site|dist)-packages[/\\]|[/\\][Ll]ib(?:64)?[/\\]python|^<")
+_RULER = re.compile(
+    r"[\s|+├┌└]*+([-=_*#~─━⎯―═.])(?:\1|[ |+┼┬┴┤┐┘]){7,}+(?:\[\d+/\d+\]⎯*)?$|\s*[|│]$"
+)
+_WORDLESS = re.compile(r"(?:\s*\d+ \|)?[\W_]*+$")
+_PYTHON_FRAME = re.compile(r'\s*(?:\| +)?File "([^"]+)", line \d+|(\S+\.pyx?):\d+: in \S+$')
+_PYTHON_LIBRARY = re.compile(
+    r"[/\\](?:site|dist)-packages[/\\]|[/\\][Ll]ib(?:64)?[/\\](?:python|\w+\.py)|^<|\.pyx$"
+)
 _LIBRARY_FRAME = re.compile(
     r"\s+(?:at|\u276f) .*(?:node_modules[/\\]|node:\w|\(internal/|<anonymous>\)|<Jasmine>"
     r"|\(index \d|/rustc/|/\.cargo/registry/)"
@@ -37,21 +42,30 @@ def is_ruler(text: str) -> bool:
     return bool(_RULER.match(text))
 
 
+def is_wordless(text: str) -> bool:
+    """Say whether a line has only brackets, an underline, or the number of a blank source line."""
+    return bool(_WORDLESS.match(text))
+
+
 def library_frames(lines: Iterable[Line]) -> set[int]:
     """Return the numbers of the lines that show frames in a runtime, a test runner or a package.
 
-    Python's innermost frame always stays, since it shows the statement that raised.
+    Python's innermost frame always stays, since it shows the statement that raised. A traceback has
+    it last, and the dump of a crash has it first.
     """
     numbers: set[int] = set()
     frame: list[Line] = []
+    is_innermost = False
     for line in lines:
         if python := _PYTHON_FRAME.match(line.body):
             numbers.update(each.number for each in frame)
-            frame = [line] if _PYTHON_LIBRARY.search(python[1]) else []
+            is_library = _PYTHON_LIBRARY.search(python[1] or python[2])
+            frame = [line] if is_library and not is_innermost else []
         elif frame and line.indent > frame[0].indent:  # its source
             frame.append(line)
         else:
             frame = []
             if _LIBRARY_FRAME.match(line.body):
                 numbers.add(line.number)
+        is_innermost = line.body.endswith("(most recent call first):")
     return numbers

@@ -1,5 +1,6 @@
 import pytest
 
+from bot.core.logs.excerpt import shorten
 from tests.support.logs import STAMP, chatter, facts_of, quoted, stamped, step
 
 RANDOM = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
@@ -19,6 +20,11 @@ RANDOM = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
         "[ERROR] /w/A.java:[3,9] cannot find symbol",
         "lib/a.py:69: error: Missing return statement  [return]",
         "lib/a.py:8:1: F401 'os' imported but unused",
+        "F401 [*] `os` imported but unused",
+        "(fail) sums > adds halves [3.04ms]",
+        "FAIL tests/sum.test.js",
+        "npm error Conflicting peer dependency: eslint@10.0.3",
+        "Uncaught TypeError: x is not a function",
         "  3:7  error  'x' is never used  no-unused-vars",
         "ERROR: No matching distribution found for torch==9",
         "npm error code ERESOLVE",
@@ -48,6 +54,52 @@ def test_an_earlier_step_is_quoted_only_if_the_failed_one_says_little():
     earlier = step("make || touch broken", "a.c:1:1: error: no")
     assert "a.c:1:1: error: no" in quoted(facts_of(earlier + step("test ! -e broken", "", 1)))
     assert quoted(facts_of(earlier + step("mypy", "a.py:1: error: no", 1))) == ["a.py:1: error: no"]
+
+
+def test_a_long_pytest_report_puts_its_statements_and_places_ahead_of_other_source():
+    body = "".join(f"        value_{n} = load({n})\n" for n in range(30))
+    report = (
+        f"____ test_sum ____\n\n    def test_sum():\n{body}>       check(total)\n\n"
+        f"tests/test_sum.py:40:\n_ _ _ _ _ _ _ _ _\n\n    def check(total):\n{body}"
+        ">       raise KeyError(total)\nE       KeyError: 3\n\nlib/checks.py:9: KeyError\n"
+    )
+    best = [line.text for line in shorten(facts_of(step("pytest", report, 1)).excerpt, 7)]
+    assert [text for text in best if "load(" not in text] == [
+        "____ test_sum ____",
+        ">       check(total)",
+        "tests/test_sum.py:40:",
+        ">       raise KeyError(total)",
+        "E       KeyError: 3",
+        "lib/checks.py:9: KeyError",
+    ]
+
+
+def test_a_crash_keeps_its_innermost_frame_though_it_is_a_librarys():
+    frames = [f'  File "/v/site-packages/lib/m{n}.py", line 7 in f{n}' for n in range(9)]
+    dump = "Fatal Python error: Aborted\n\nCurrent thread 0x7f (most recent call first):\n"
+    lines = quoted(facts_of(step("pytest", dump + "\n".join(frames) + "\n", 134)))
+    assert (frames[0] in lines, frames[1] in lines) == (True, False)
+
+
+def test_where_errors_do_not_all_fit_underlines_give_way_to_them():
+    errors = [f"a.c:{n}:5: error: x{n} is undeclared" for n in range(1, 10)]
+    output = "".join(f"{error}\n    use(x{n});\n        ^~\n" for n, error in enumerate(errors))
+    lines = quoted(facts_of(step("make", output, 2)))
+    assert set(errors) <= set(lines)
+    assert (sum("use(" in line for line in lines), lines.count("        ^~")) == (9, 2)
+
+
+def test_a_go_test_is_read_behind_the_time_that_gos_logger_adds():
+    output = "2026/08/07 06:03:50 --- FAIL: TestApply (18.59s)\n2026/08/07 06:03:50 FAIL\n"
+    assert [test.id for test in facts_of(step("./e2e", output, 1)).tests] == ["TestApply"]
+
+
+def test_the_first_error_of_a_step_is_read_after_a_step_full_of_its_like():
+    noisy = step("make -k || true", "old.c:1:1: error: known\n" * 60_000)
+    errors = "".join(f"new.c:{n}:1: error: number {n}\n" for n in range(1, 900))
+    assert "new.c:1:1: error: number 1" in quoted(
+        facts_of(noisy + step("./prepare", chatter(40_000)) + step("make", errors, 2))
+    )
 
 
 def test_an_actions_own_error_is_quoted():
