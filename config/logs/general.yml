@@ -61,10 +61,15 @@
   weight: 46
   after: 3
 - name: assertion
-  pattern: '\b[Aa]ssert(?:ion)? ?(?:[Ff]ailed|[Ff]ailure)|Assertion .* failed|^\s*(?:Expected|expected)[: ]'
+  pattern: '\b[Aa]ssert(?:ion)? ?(?:[Ff]ailed|[Ff]ailure)|Assertion .* failed|^\s*(?:[Ee]xpected[: ]|(?:Received|Actual|got):)'
   weight: 58
   before: 3
   after: 6
+  specific: false
+- name: marked source line
+  pattern: '^\s*> +\d+ ?\| '
+  weight: 60
+  after: 0
   specific: false
 - name: refusal
   pattern: '\b(?:[Cc]ould not|[Cc]ouldn''t|[Cc]annot|[Cc]an''t|[Uu]nable to|[Ff]ailed to) \w|[Nn]ot (?:be )?found\b|No such file|[Pp]ermission denied|does not exist'

@@ -32,5 +32,5 @@
   after: 12
   specific: false
 - name: go modules
-  pattern: '^go: .*(?:requires go|updates to go\.mod|missing go\.sum|unknown revision|invalid version)|^package \S+: (?:cannot|unrecognized)'
+  pattern: '^go: .*(?:requires go|updates to go\.mod|missing go\.sum|unknown revision|invalid version|no such tool|errors parsing|cannot find main)|^package \S+: (?:cannot|unrecognized)'
   weight: 78

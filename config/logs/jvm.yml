@@ -71,5 +71,5 @@
   after: 8
 
 - name: maven and gradle advice
-  pattern: '^\[ERROR\] *(?:$|-> \[Help|\[Help \d|To see the full stack|Re-run Maven|For more information about|After correcting|mvn <)|^\[INFO\] *(?:-*$|Total time|Finished at|Final Memory|.* (?:SUCCESS|SKIPPED))|^\* (?:Try:|Get more help)|^(?:> )?Run with --|^> Get more help|^> Task \S+(?: UP-TO-DATE| NO-SOURCE| FROM-CACHE| SKIPPED)?$|^Deprecated Gradle features'
+  pattern: '^\[ERROR\] *(?:$|-> \[Help|\[Help \d|To see the full stack|Re-run Maven|For more information about|After correcting|mvn <)|^\[INFO\] *(?:-*$|Running [\w.$]+$|Total time|Finished at|Final Memory|.* (?:SUCCESS|SKIPPED))|^\* (?:Try:|Get more help)|^(?:> )?Run with --|^> Get more help|^> Task \S+(?: UP-TO-DATE| NO-SOURCE| FROM-CACHE| SKIPPED)?$|^Deprecated Gradle features'
   ignore: true

@@ -36,7 +36,7 @@
 - name: unittest
   pattern: '^(?:FAIL|ERROR)(?: \[[\d.]+s\])?: \w+ .*\([\w.]+\)|^(?:FAIL|ERROR): (?:[\w.]+\.test\w+|Failure: |Doctest: )'
   weight: 90
-  after: 16
+  after: 5
 - name: python assertion
   pattern: '^AssertionError\b'
   weight: 88

@@ -36,6 +36,7 @@ RELAY = re.compile(
     r"|(?=[\w.@/-]{1,70}+[ :])(?:[\w.-]{1,60}[-_]\d+ +\|"  # Compose
     rf"|[\w.@/-]++:{_TASK}|[\w.-]++/[\w./-]++ {_TASK})"  # Turborepo, and pnpm
     r"|\d{4}/\d\d/\d\d \d\d:\d\d:\d\d"  # Go's logger
+    r"|(?:\d{1,9}|\d\d:\d\d:\d\d[.,]\d{3})(?= \[(?:INFO|WARNING|ERROR)\])"  # Maven's clock
     r"| {1,8}\[(?:junit|junitlauncher|testng|javac?|exec)\]"  # Ant
     r")(?: |$)"
     r"|\[(?:rank|default)\d{1,5}\]: ?|\[\d+,\d+\]<std(?:out|err)>:",  # torchrun, and mpirun

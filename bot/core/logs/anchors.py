@@ -22,9 +22,8 @@ CLEAR_WEIGHT = 66
 """From this weight on, a line is an error by itself."""
 TOOL_WEIGHT = 76
 """From this weight on, a rule knows one tool's own wording."""
-LABELLED_WEIGHT = 60
-"""That of a bare `error:`, which is better than nothing."""
 
+_LABELLED_WEIGHT = 60  # a bare `error:`, which is better than nothing
 _FIRST, _LAST = 6, 3  # anchors kept of each rule in a step
 _KEPT = 40  # of the whole log
 _REACH = 80  # lines on each side of an anchor
@@ -127,7 +126,7 @@ class Anchors:
             return own
         if not self._failed_steps:
             clear = [a for a in self._best if a.in_failed_step or a.rule.weight >= CLEAR_WEIGHT]
-            return clear or [a for a in self._best if a.rule.weight >= LABELLED_WEIGHT]
+            return clear or [a for a in self._best if a.rule.weight >= _LABELLED_WEIGHT]
         if not any(anchor.rule is not STEP_END or any(anchor.above()) for anchor in own):
             return self._best
         return [a for a in self._best if a.in_failed_step or a.rule.weight >= TOOL_WEIGHT]

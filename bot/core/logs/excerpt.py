@@ -9,10 +9,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from bot.core.base.secrets import redact
 from bot.core.logs import steps
-from bot.core.logs.anchors import LABELLED_WEIGHT, STEP_END, STOPPED, Anchor
+from bot.core.logs.anchors import STEP_END, STOPPED, Anchor
 from bot.core.logs.lines import Line
 from bot.core.logs.model import MAX_EXCERPT, LogLine, LogRule
-from bot.core.logs.noise import is_ruler, is_wordless, library_frames
+from bot.core.logs.noise import is_filler, is_nearby_source, is_ruler, library_frames
 from bot.core.logs.rules import Matcher
 
 MAX_WIDTH = 400
@@ -28,26 +28,32 @@ _BLANK = 0.97
 _ABOVE = 0.99  # on top of those: a message mostly follows its heading
 
 # What a line's own text does to its score.
-_ERROR = 1.12
-_WORDLESS = 0.6
+_ERROR, _ERROR_WEIGHT = 1.2, 58  # from a failed assertion up; no more than `_NEW_KIND`
+_NEARBY_SOURCE = 0.85
+_FILLER = 0.6
 
 _COMMAND = 0.9  # of a step's score, for the line that says which command failed
 _BLOCK_FLOOR = 0.55  # of an anchor's score; past it is padding
 _FLOOR = 0.4  # of the best score
 _SAME_ERROR = 0.9
-_SAME_TEXT = 0.9
-_NEW_KIND = 1.12  # so that one long block leaves room for a summary line
+_SAME_TEXT = 0.95
+_NEW_KIND = 1.2  # so that one long block leaves room for a summary line
 
 
-def choose(anchors: Sequence[Anchor], matcher: Matcher) -> tuple[LogLine, ...]:
-    """`anchors` come best first."""
+def choose(
+    anchors: Sequence[Anchor], matcher: Matcher, cleared: Collection[range]
+) -> tuple[LogLine, ...]:
+    """`anchors` come best first. `cleared` are the lines of tests that passed on a retry."""
+    if anchors and any(anchors[0].line.number in lines for lines in cleared):
+        cleared = ()  # the log shows nothing better
     scores: dict[Line, float] = {}
     for rank, anchor in enumerate(anchors):
         is_repeat = any(better.line.body == anchor.line.body for better in anchors[:rank])
         is_new_kind = all(better.rule != anchor.rule for better in anchors[:rank])
         score = anchor.score * (_SAME_ERROR if is_repeat else 1)
         for line, share in _block(anchor, _NEW_KIND if is_new_kind else 1, matcher):
-            scores[line] = max(scores.get(line, 0), score * share)
+            if not any(line.number in lines for lines in cleared):
+                scores[line] = max(scores.get(line, 0), score * share)
     seen: Counter[str] = Counter()
     for line in sorted(scores, key=lambda line: -scores[line]):
         scores[line] *= _SAME_TEXT ** seen[line.body]
@@ -108,9 +114,11 @@ def _spread(
 
 def _worth(line: Line, rule: LogRule | None) -> float:
     """When a block doesn't fit, its errors stay and its punctuation goes."""
-    if rule and rule.weight >= LABELLED_WEIGHT:
+    if is_filler(line.body):
+        return _FILLER
+    if rule and rule.weight >= _ERROR_WEIGHT:
         return _ERROR
-    return _WORDLESS if is_wordless(line.body) else 1
+    return _NEARBY_SOURCE if is_nearby_source(line.body) else 1
 
 
 def _quote(line: Line, rank: int) -> LogLine:

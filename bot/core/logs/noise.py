@@ -8,7 +8,11 @@ from bot.core.logs.lines import Line
 _RULER = re.compile(
     r"[\s|+├┌└]*+([-=_*#~─━⎯―═.])(?:\1|[ |+┼┬┴┤┐┘]){7,}+(?:\[\d+/\d+\]⎯*)?$|\s*[|│]$"
 )
-_WORDLESS = re.compile(r"(?:\s*\d+ \|)?[\W_]*+$")
+_FILLER = re.compile(
+    r"(?:\s*\d+ ?\|)?[\W_]*+$|\s*(?:Error Message|Stack Trace|Traceback[\w ()]*):$"
+    r"|\[gw\d+\] \w+ -- Python"
+)
+_NEARBY_SOURCE = re.compile(r" {6,}\d+ ?\|")
 _PYTHON_FRAME = re.compile(r'\s*(?:\| +)?File "([^"]+)", line \d+|(\S+\.pyx?):\d+: in \S+$')
 _PYTHON_LIBRARY = re.compile(
     r"[/\\](?:site|dist)-packages[/\\]|[/\\][Ll]ib(?:64)?[/\\](?:python|\w+\.py)|^<|\.pyx$"
@@ -42,9 +46,14 @@ def is_ruler(text: str) -> bool:
     return bool(_RULER.match(text))
 
 
-def is_wordless(text: str) -> bool:
-    """Say whether a line has only brackets, an underline, or the number of a blank source line."""
-    return bool(_WORDLESS.match(text))
+def is_filler(text: str) -> bool:
+    """Say whether a line has only brackets, an underline, or a label such as `Stack Trace:`."""
+    return bool(_FILLER.match(text))
+
+
+def is_nearby_source(text: str) -> bool:
+    """JavaScript's runners print the lines around the one that failed."""
+    return bool(_NEARBY_SOURCE.match(text))
 
 
 def library_frames(lines: Iterable[Line]) -> set[int]:

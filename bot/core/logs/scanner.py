@@ -150,7 +150,7 @@ class Scanner:
         tests, count = failures.tests(), failures.count()
         of_errors = signature.of_errors(main, self._anchors.errors) if main else None
         return LogFacts(
-            excerpt=excerpt.choose(anchors, self._matcher),
+            excerpt=excerpt.choose(anchors, self._matcher, failures.cleared),
             tests=tests,
             test_count=count,
             signature=signature.of_tests(tests, count) if tests else of_errors,

@@ -23,6 +23,7 @@ RANDOM = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
         "F401 [*] `os` imported but unused",
         "(fail) sums > adds halves [3.04ms]",
         "FAIL tests/sum.test.js",
+        'go: no such tool "covdata"',
         "npm error Conflicting peer dependency: eslint@10.0.3",
         "Uncaught TypeError: x is not a function",
         "  3:7  error  'x' is never used  no-unused-vars",
@@ -92,6 +93,23 @@ def test_where_errors_do_not_all_fit_underlines_give_way_to_them():
 def test_a_go_test_is_read_behind_the_time_that_gos_logger_adds():
     output = "2026/08/07 06:03:50 --- FAIL: TestApply (18.59s)\n2026/08/07 06:03:50 FAIL\n"
     assert [test.id for test in facts_of(step("./e2e", output, 1)).tests] == ["TestApply"]
+
+
+@pytest.mark.parametrize("clock", ["19547", "06:03:50.120"])
+def test_a_maven_test_is_read_behind_mavens_clock(clock):
+    output = (
+        f"{clock} [ERROR] lib.DaysTest.leap  Time elapsed: 0.06 s  <<< FAILURE!\n"
+        "java.lang.AssertionError: expected: <29> but was: <28>\n"
+    )
+    assert [test.id for test in facts_of(step("mvn", output, 1)).tests] == ["lib.DaysTest#leap"]
+
+
+def test_the_line_that_failed_comes_before_the_source_around_it():
+    around = "".join(f"      {n} |   const row{n} = load();\n" for n in range(11, 17))
+    marked, place = "    > 17 |   expect(sum).toBe(20);", "      at Object.<anonymous> (a.js:17:9)"
+    output = f"Done\n  ● adds\n    Expected: 20\n    Received: 23\n{around}{marked}\n{place}\n"
+    best = [line.text for line in shorten(facts_of(step("jest", output, 1)).excerpt, 5)]
+    assert best == ["  ● adds", "    Expected: 20", "    Received: 23", marked, place]
 
 
 def test_the_first_error_of_a_step_is_read_after_a_step_full_of_its_like():
