@@ -1,7 +1,5 @@
 import gc
 import os
-import subprocess
-import sys
 from itertools import count
 
 import pytest
@@ -33,6 +31,7 @@ def _own_caches(pytestconfig, tmp_path_factory):
     folder = kept.mkdir("firstfail") if kept else tmp_path_factory.mktemp("cache")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(folder))
+        patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # ours slow a nested pytest's start
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         yield
 
@@ -53,20 +52,13 @@ def _no_real_settings(monkeypatch, tmp_path_factory):
 
 @pytest.fixture
 def firstfail():
-    """Run the real command line in a forked process.
+    """Run the real command line in a forked process."""
 
-    `fresh` starts a new interpreter instead, for a test of imports, locales or `PYTHON*` settings.
-    """
-
-    def run(*arguments, stdin=b"", cwd=None, env=None, fresh=False):
+    def run(*arguments, stdin=b"", cwd=None, env=None):
         words = [*map(str, arguments)]
         env = {**os.environ, "FIRSTFAIL_DEBUG": "1", "PYTHONUTF8": "1", **(env or {})}
         options = {"cwd": cwd, "env": {name: str(env[name]) for name in env}, "timeout": 300}
-        if fresh:
-            command = [sys.executable, "-m", "bot", *words]
-            done = subprocess.run(command, input=stdin, capture_output=True, **options)
-        else:
-            done = run_command(words, stdin=stdin, **options)
+        done = run_command(words, stdin=stdin, **options)
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert "Traceback (most recent call last)" not in done.stderr, done.stderr
         return done

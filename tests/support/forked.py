@@ -3,6 +3,7 @@
 Each has its own environment, folder, streams and signals, as a process started afresh would.
 """
 
+import asyncio
 import gc
 import multiprocessing
 import os
@@ -47,6 +48,36 @@ class Forked:
 
     def send_signal(self, number):
         os.kill(self.pid, number)
+
+
+class AsyncForked:
+    """A `Forked` with piped output, and as much of asyncio's `Process` as tests use."""
+
+    def __init__(self, process, stdout, stderr):
+        self._process, self.stdout, self.stderr = process, stdout, stderr
+        self.pid, self.kill, self.terminate = process.pid, process.kill, process.terminate
+        self.send_signal = process.send_signal
+
+    @classmethod
+    async def start(cls, function, *arguments, env):
+        (out, stdout), (err, stderr) = (multiprocessing.Pipe(duplex=False) for _ in range(2))
+        with out, stdout, err, stderr:
+            process = Forked(function, *arguments, env=env, stdout=stdout, stderr=stderr)
+            return cls(process, await _reader(out), await _reader(err))
+
+    @property
+    def returncode(self):
+        return self._process.poll()
+
+    async def wait(self):
+        return await asyncio.to_thread(self._process.wait)
+
+
+async def _reader(connection):
+    reader = asyncio.StreamReader(limit=1 << 22)
+    protocol, pipe = asyncio.StreamReaderProtocol(reader), os.dup(connection.fileno())
+    await asyncio.get_running_loop().connect_read_pipe(lambda: protocol, os.fdopen(pipe, "rb"))
+    return reader
 
 
 def run_command(arguments, *, stdin, cwd, env, timeout):

@@ -1,11 +1,8 @@
 """The real server, forked and with its waits cut short. `App` is the same with neither."""
 
-import asyncio
-import os
 import time
 from collections import Counter
 from functools import cached_property
-from multiprocessing import Pipe
 
 from bot.cli.serve import serve_features
 from bot.demo.app import App
@@ -16,7 +13,7 @@ from bot.edges.store.database import Database
 from bot.edges.store.rates import Rate
 from bot.server.engine.entries import depth, entries
 from bot.server.engine.limits import Limits
-from tests.support.forked import Forked
+from tests.support.forked import AsyncForked
 
 LIMITS = Limits(first_wait=0.05, poll=0.2, in_flight=0)
 UNLIMITED = Rate(burst=1, interval=0)
@@ -54,31 +51,8 @@ class QuickApp(App):
         self.database.engine.dispose()
 
     async def spawn(self):
-        ours, theirs = Pipe(duplex=False)
-        with ours, theirs:
-            process = Forked(_serve, self.pacing, env=self.environment, stderr=theirs)
-            pipe = os.fdopen(os.dup(ours.fileno()), "rb")
-        stderr = asyncio.StreamReader(limit=1 << 22)
-        protocol = asyncio.StreamReaderProtocol(stderr)
-        await asyncio.get_running_loop().connect_read_pipe(lambda: protocol, pipe)
-        return _Process(process, stderr)
+        return await AsyncForked.start(_serve, self.pacing, env=self.environment)
 
 
 def _serve(pacing):
     serve_features(load_settings(), LIMITS, pacing)
-
-
-class _Process:
-    """A forked process, with as much of asyncio's interface as `App` uses."""
-
-    def __init__(self, process, stderr):
-        self._process = process
-        self.pid, self.kill, self.terminate = process.pid, process.kill, process.terminate
-        self.stderr = stderr
-
-    @property
-    def returncode(self):
-        return self._process.poll()
-
-    async def wait(self):
-        return await asyncio.to_thread(self._process.wait)

@@ -3,7 +3,6 @@
 import asyncio
 import html
 import re
-import sys
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,14 +10,16 @@ from pathlib import Path
 import aiohttp
 from yarl import URL
 
+from bot.cli import main
 from bot.demo.app import App
+from tests.support.forked import AsyncForked
 
 NO_APP = dict.fromkeys(("GH_APP_ID", "GH_PRIVATE_KEY", "GH_SECRET"), "")
 
 
 @dataclass
 class Server:
-    process: asyncio.subprocess.Process
+    process: AsyncForked
     url: str
     file: Path
     session: aiohttp.ClientSession
@@ -55,12 +56,7 @@ def field(text, name):
 
 @asynccontextmanager
 async def setting_up(github, data):
-    process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-m", "bot", "serve"),
-        env=App(github, data, NO_APP).environment,
-        stdout=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.PIPE,
-    )
+    process = await AsyncForked.start(main, ["serve"], env=App(github, data, NO_APP).environment)
     try:
         url = (await process.stdout.readline()).decode().split()[-1]
         github.webhook_url = f"{url}webhook"
@@ -69,4 +65,4 @@ async def setting_up(github, data):
     finally:
         if process.returncode is None:
             process.kill()
-        await process.communicate()
+        await process.wait()

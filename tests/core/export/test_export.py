@@ -144,7 +144,6 @@ def test_a_subprojects_test_is_dropped_wherever_pytest_starts(
     monkeypatch.chdir(repo / start)
     arguments = skip("export", "--format", "pytest").out.splitlines()
     command = [sys.executable, "-B", "-m", "pytest", "-q", given, *arguments]
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     assert "1 passed, 1 deselected" in subprocess.check_output(command, text=True)
 
 

@@ -97,7 +97,13 @@ def plain(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("flags", "knows_files"),
-    [("-v", True), ("-rN", True), ("-q", False), ("-rA --tb=short", True), ("-v -n1", True)],
+    [
+        ("-v", True),
+        ("-rN", True),
+        ("-q", False),
+        ("-rA --tb=short", True),
+        ("-v -pxdist -n1", True),
+    ],
 )
 def test_pytest(flags, knows_files, tmp_path):
     output = run(tmp_path, FILES, "pytest", "--junitxml=j.xml", *flags.split())
