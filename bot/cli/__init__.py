@@ -58,7 +58,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="firstfail", description="Cancellation and skip management for GitHub Actions."
+        prog="firstfail", description="Name the CI job that really failed, and manage test skips."
     )
     parser.add_argument("--version", action="version", version=f"firstfail {version('firstfail')}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)

@@ -30,6 +30,8 @@ settings, from the environment:
   GH_CLIENT_ID, GH_CLIENT_SECRET
                      let people sign in to see a private repository's page
   FIRSTFAIL_CI       a file that lists the Jenkins and Buildkite servers to read
+  JIRA_URL, JIRA_TOKEN, JIRA_EMAIL, JIRA_FIXED
+                     where to read Jira's tickets, and which resolutions mean fixed
 
 With none of the first three, it serves the App that is stored in the data folder,
 or else opens a page on loopback that creates one.

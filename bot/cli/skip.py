@@ -53,7 +53,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     listing = command("list", _list, "print the ledger")
     listing.add_argument("--json", action="store_true", help="print JSON Lines")
 
-    skip_audit.configure(command("audit", skip_audit.run, "find every skip, and those that rot"))
+    skip_audit.configure(
+        command("audit", skip_audit.run, "find every skip, and flag the stale ones")
+    )
     summary = "take out the skips that hide a fault, hand-written ones too, for a trial run"
     skip_lift.configure(command("lift", skip_lift.run, summary))
     command("sync", _sync, "write the source's skips again from the ledger")

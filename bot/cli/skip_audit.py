@@ -52,7 +52,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--on", action="append", default=[], metavar="PLATFORM", help="only the skips that name it"
     )
     parser.add_argument("--online", action="store_true", help="ask for the tickets' states")
-    parser.add_argument("--repo", metavar="OWNER/NAME", help="where #123 is (default: origin)")
+    parser.add_argument(
+        "--repo",
+        metavar="OWNER/NAME",
+        help="where #123 is (default: $GITHUB_REPOSITORY, or origin)",
+    )
     parser.add_argument("--no-ages", action="store_true", help="don't run git blame")
 
 

@@ -10,8 +10,8 @@ from bot.core.accuracy.judge import judge
 from bot.core.accuracy.model import Likeness, Mismatch
 from bot.core.accuracy.numbers import NUMBER
 from bot.core.accuracy.printed import PrintedError
-from bot.core.accuracy.sizes import compare_sizes
-from bot.core.accuracy.steady import steady
+from bot.core.accuracy.sizes import are_far_apart, compare_sizes
+from bot.core.accuracy.steady import figures, steady
 
 _LINES = 12
 """Further down come dumps and logs, which differ for one error."""
@@ -20,6 +20,7 @@ _QUALIFIER = re.compile(r"\A(?:AssertionError(?:: |:?$)|(?:\w+\.)+(?=[A-Z]\w*(?:
 _ADVICE = re.compile(r"Use -v+ to |\[\+\d+ more lines?;|\.\.\.Full output truncated")
 _SAYS_NOTHING = re.compile(
     r"(?:assert (?:False|None|0|not True)|False is not true|True is not false|(?:\w+ )?failed"
+    r"|[\w.]*Assertion\w* at \S+"  # all that Gradle prints by default
     r"|Assert\.\w+ failed|(?:unknown|unexpected|internal) error|Error compiling objects for \w+"
     r"|.{0,600}(?:exit(?:ed with)? (?:error )?(?:code|status)) -?\d+(?: and exception)?)?[.!: ]*",
     re.IGNORECASE,
@@ -84,8 +85,16 @@ def compare(new: ErrorIdentity, known: ErrorIdentity) -> Likeness:
             return likeness
         return Likeness.UNKNOWN if _opens_alike(new, known) else Likeness.DIFFERENT
     if new.lines == known.lines and not (new.mismatch or known.mismatch):
-        return Likeness.SAME
+        return compare_figures(new, known)
     return Likeness.UNKNOWN if _opens_alike(new, known) else Likeness.DIFFERENT
+
+
+def compare_figures(new: ErrorIdentity, known: ErrorIdentity) -> Likeness:
+    """Compare two errors whose words are the same: `took 11 ms` isn't `took 9500 ms`."""
+    if new.mismatch and known.mismatch:
+        return compare_sizes(new.mismatch, known.mismatch)
+    firsts = (figures(each.text.partition("\n")[0]) for each in (new, known))
+    return Likeness.DIFFERENT if are_far_apart(*firsts) else Likeness.SAME
 
 
 def _is_one_check(new: ErrorIdentity, known: ErrorIdentity) -> bool:

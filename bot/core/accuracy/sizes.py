@@ -1,5 +1,7 @@
 """Compare the sizes of two numerical mismatches."""
 
+from collections.abc import Sequence
+
 from bot.core.accuracy.model import Likeness, Mismatch
 
 _ORDER = 10
@@ -24,6 +26,15 @@ def compare_sizes(new: Mismatch, known: Mismatch) -> Likeness:
     if growth > _ORDER:
         return Likeness.WORSE
     return Likeness.MILDER if growth < 1 / _ORDER else Likeness.SAME
+
+
+def are_far_apart(new: Sequence[float], known: Sequence[float]) -> bool:
+    """Compare the figures of two messages that are alike otherwise, by the first that differs.
+
+    Later ones mostly describe the machine, as the free memory does after a failed allocation.
+    """
+    a, b = next(((a, b) for a, b in zip(new, known, strict=False) if a != b), (0, 0))
+    return 0 < min(a, b) * _ORDER < max(a, b)
 
 
 def _growth(new: Mismatch, known: Mismatch) -> float | None:

@@ -79,7 +79,7 @@ class SkipsConfig(Section, frozen=True):
     onto: Annotated[Globs, _doc("Branches that get each skip, even if it passed there.")] = ()
     review_days: Annotated[Count, _doc("An older skip gets one reminder. 0 for never.")] = 90
     max_failures: Annotated[Count, _doc("A run in which more tests fail opens no skip.")] = 10
-    max_open_pulls: Annotated[Count, _doc("The most pull requests to have open at once.")] = 10
+    max_open_pulls: Annotated[Count, _doc("The most open skips, and open removals.")] = 10
     trial_workflows: Annotated[
         Globs, _doc("Workflows that run tests with their skips lifted.")
     ] = ()

@@ -1,6 +1,6 @@
 """Collect and score anchors: the lines that match a rule, around which an excerpt is built."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from heapq import nlargest
@@ -24,6 +24,13 @@ TOOL_WEIGHT = 76
 """From this weight on, a rule knows one tool's own wording."""
 
 _LABELLED_WEIGHT = 60  # a bare `error:`, which is better than nothing
+CRASHES = ("crash", "abort")
+BUILD_ERRORS = (
+    *("compiler error", "compiler driver", "linker", "cmake", "configure"),
+    *("rustc", "typescript", "javac through maven", "kotlin"),
+)
+"""The rules, by name, whose lines no test runner prints in its summary."""
+
 _FIRST, _LAST = 6, 3  # anchors kept of each rule in a step
 _KEPT = 40  # of the whole log
 _REACH = 80  # lines on each side of an anchor
@@ -66,6 +73,7 @@ class Anchors:
         self.errors: dict[LogRule, set[str]] = defaultdict(set)
         """The distinct errors of the steps that failed, for the signature."""
         self._best: list[Anchor] = []
+        self._breakages: deque[Anchor] = deque(maxlen=_KEPT)
         self._step: dict[LogRule, list[Anchor]] = defaultdict(list)
         self._step_errors: dict[LogRule, set[str]] = defaultdict(set)
         self._has_annotation = False
@@ -108,7 +116,7 @@ class Anchors:
         return is_suspect
 
     def release_window(self) -> None:
-        for anchors in (self._best, *self._step.values()):
+        for anchors in (self._best, self._breakages, *self._step.values()):
             for anchor in anchors:
                 anchor.cursor.release_window()
 
@@ -118,6 +126,11 @@ class Anchors:
             if any(anchor.line.number in lines for lines in cleared):
                 anchor.score *= _PASSED
         return sorted(self._relevant(), key=lambda anchor: -anchor.score)
+
+    def breakages_after(self, number: int) -> list[Anchor]:
+        """Return the failed steps' build errors and crashes below a line, best first."""
+        later = (anchor for anchor in self._breakages if anchor.line.number > number)
+        return sorted(later, key=lambda anchor: -anchor.score)
 
     def _relevant(self) -> list[Anchor]:
         """Other steps count only where the failed one says little, as when it reports theirs."""
@@ -137,6 +150,8 @@ class Anchors:
                 anchor.score = factor * _score(anchor, rank, end)
                 anchor.in_failed_step, anchor.step_start = factor > _UNKNOWN, start
                 self._best.append(anchor)
+            if factor > _UNKNOWN and rule.name in (*CRASHES, *BUILD_ERRORS):
+                self._breakages += anchors
             if factor > _UNKNOWN and len(self.errors[rule]) < _ERRORS_KEPT:
                 self.errors[rule] |= self._step_errors[rule]
         self._best = nlargest(_KEPT, self._best, key=lambda anchor: anchor.score)

@@ -7,6 +7,7 @@ command taken from a log is offered only if it plainly does nothing but build, c
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from bot.core.base.secrets import MASK, redact
@@ -33,12 +34,14 @@ _TOOL = re.compile(
 # These run whatever the repository says, so the name of the task or script has to tell.
 _TASK_RUNNER = re.compile(r"make|just|rake|npm|pnpm|yarn|(?:\./)?(?:mvnw?|gradlew?)")
 _INTERPRETER = re.compile(r"python[\d.]*|bash|sh")
-_HARMLESS_TASK = re.compile(r"(?i:test|lint|check|build|compile|verify)")
+_HARMLESS_TASK = re.compile(r"(?i:test|lint|check(?!out)|build|compile|verify)")
+_NEUTRAL_TASKS = ("run", "all")
 _RISKY_WORD = re.compile(
-    r"(?<![a-z])(?:install|uninstall|deploy|publish|push|upload|login|clean|cleanup|prune|purge"
-    r"|delete|destroy|wipe|rm|sudo|basetemp|exec|eval)(?![a-z])",
+    r"install|deploy|publish|upload|clean"  # also inside a word, as in `distclean`
+    r"|(?<![a-z])(?:push|login|prune|purge|delete|destroy|wipe|rm|sudo|basetemp|exec|eval)(?![a-z])",
     re.IGNORECASE,
 )
+_TEST_NAME = re.compile(r"::|(?:^|[./])[Tt]est\w")
 _LOADS_CODE = re.compile(r"PATH$|PRELOAD|^DYLD_|^(?:BASH_)?ENV$|^(?:NODE_OPTIONS|SHELL|HOME)$")
 _PRINTED = re.compile(
     r"(?:To (?:execute|reproduce|re-?run) th[^:]{0,80}|REPRODUCE WITH|Repro(?:duce)? command):(.*)"
@@ -58,7 +61,7 @@ def pasteable(
     """Write `cd FOLDER && NAME=VALUE WORDS`, unless it would hold a secret or hidden text."""
     settings = [f"{name}={shlex.quote(value)}" for name, value in (variables or {}).items()]
     change = ["cd", shlex.quote(in_checkout(folder)), "&&"] if folder else []
-    text = " ".join([*change, *settings, shlex.join(words)])
+    text = " ".join([*change, *settings, *map(shlex.quote, words)])
     return text if _is_showable(text) else None
 
 
@@ -73,6 +76,16 @@ def safe_script(lines: Sequence[str]) -> str | None:
     if not commands or commands[-1].words[:1] == ["cd"] or not all(map(_is_harmless, commands)):
         return None
     return "\n".join(lines)
+
+
+def in_folder(command: str, folder: str) -> str | None:
+    """Start a command in its step's `working-directory`. None if that isn't a plain folder."""
+    folder = re.sub(r"^(?:\$\{\{ *github\.workspace *\}\}|\.)(?:/|$)", "", folder).rstrip("/")
+    if not folder or re.match(rf"cd {re.escape(folder)}[ /]", command):
+        return command
+    if not (re.fullmatch(r"\w[\w./-]*", folder) and is_inside_checkout(folder)):
+        return None
+    return f"cd {folder}\n{command}" if "\n" in command else f"cd {folder} && {command}"
 
 
 def printed_command(output: Sequence[str]) -> str | None:
@@ -114,6 +127,11 @@ def is_inside_checkout(path: str) -> bool:
     return not _OUTSIDE_CHECKOUT.search(path.replace("\\", "/"))
 
 
+def is_risky(word: str) -> bool:
+    """Say whether a task or an option sounds as if it publishes, installs or deletes something."""
+    return bool(_RISKY_WORD.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", word)))
+
+
 def loads_code(variable: str) -> bool:
     """Say whether setting this variable changes which programs and libraries are run."""
     return bool(_LOADS_CODE.search(variable))
@@ -135,11 +153,26 @@ def _is_harmless(command: Invocation) -> bool:
         # A test's own name may hold any word, so only the options count.
         options = [word for word in words[len(tool[0].split()) :] if word.startswith("-")]
         targets = words if words[0] in ("cmake", "ninja", "tox", "nox") else options
-        return not any(map(_RISKY_WORD.search, targets))
+        return not any(map(is_risky, targets))
     if _TASK_RUNNER.fullmatch(words[0]):
-        tasks = [word for word in words[1:] if not word.startswith("-")]
-        return any(map(_HARMLESS_TASK.search, tasks)) and not any(map(_RISKY_WORD.search, words))
+        return _are_harmless_tasks(words) and not any(map(is_risky, words))
     script, *_ = words[1:] or [""] if _INTERPRETER.fullmatch(words[0]) else words
     name = script.rpartition("/")[2]
     is_script = "/" in script or (script != words[0] and not script.startswith("-"))
-    return is_script and bool(_HARMLESS_TASK.search(name)) and not _RISKY_WORD.search(name)
+    arguments = (
+        word for word in words[1 if script == words[0] else 2 :] if not _TEST_NAME.search(word)
+    )
+    is_safe = is_script and not any(map(is_risky, [name, *arguments]))
+    return is_safe and bool(_HARMLESS_TASK.search(name))
+
+
+def _are_harmless_tasks(words: Sequence[str]) -> bool:
+    """Each task has to tell. A word after an option may be that option's value."""
+    tasks = {
+        word: previous.startswith("-") and "=" not in previous
+        for previous, word in pairwise(words)
+        if not word.startswith("-") and "=" not in word and word not in _NEUTRAL_TASKS
+    }
+    harmless = {t for t in tasks if _HARMLESS_TASK.search(t) and "release" not in t.lower()}
+    is_clear = all(t in harmless or (is_value and t != "release") for t, is_value in tasks.items())
+    return bool(harmless) and is_clear

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import islice, takewhile
+from itertools import islice, pairwise, takewhile
 from typing import NamedTuple
 
 from bot.core.logs.lines import Line
@@ -24,6 +24,7 @@ _CRASH = re.compile(
     r"|Aborted +\(core dumped\)|(?:^|(?<=\d ))(?:Killed|Aborted)\b|Got exit code -\d+.*"
     r"|Test timed out at .*|has overflowed its stack|\(signal: \d+, SIG\w+.*\)"
 )
+_DIED = re.compile(r"crashed|SIG[A-Z]{3}|SEGV|SegFault|(?i:signal|aborted|exception$)|^panic: ")
 
 
 class Ending(NamedTuple):
@@ -48,8 +49,16 @@ class Ending(NamedTuple):
     def crash(self, finished: str) -> str | None:
         """Return the first sign of a crash since the last test that finished."""
         since = [*takewhile(lambda line: not re.search(finished, line.body), reversed(self.lines))]
-        signs = (_CRASH.search(line.body) for line in reversed(since))
-        return next((sign[0].strip("+ ") for sign in signs if sign), self.cause)
+        for text, following in pairwise([*(line.body for line in reversed(since)), ""]):
+            if sign := _CRASH.search(text):
+                has_more = following.lstrip().startswith("what():")  # as C++ ends a program
+                return sign[0].strip("+ ") + (f"\n{following}" if has_more else "")
+        return self.cause
+
+
+def is_crash(message: str | None) -> bool:
+    """Say whether a test's message leaves it open that its process died."""
+    return not message or bool(_CRASH.search(message) or _DIED.search(message))
 
 
 def ending(above: Iterable[Line], boundary: Boundary | None = None) -> Ending:

@@ -43,7 +43,7 @@ _NEW_KIND = 1.2  # so that one long block leaves room for a summary line
 def choose(
     anchors: Sequence[Anchor], matcher: Matcher, cleared: Collection[range]
 ) -> tuple[LogLine, ...]:
-    """`anchors` come best first. `cleared` are the lines of tests that passed on a retry."""
+    """`anchors` come best first. `cleared` lines, as of a test that passed later, are left out."""
     if anchors and any(anchors[0].line.number in lines for lines in cleared):
         cleared = ()  # the log shows nothing better
     scores: dict[Line, float] = {}

@@ -80,6 +80,16 @@ class LogFacts:
     """What the repository's maintainers should fix, such as a rule that was too slow."""
     outcome: Literal["failed", "stopped"] | None = None
     """Whether the CI service says that a step failed, or else that one was cancelled."""
+    message: str | None = None
+    """With no failing test, the error that the signature stands for, with its figures."""
+    later: "LogFacts | None" = None
+    """A build error or a crash that came after the last failing test, and so is none of theirs."""
+    stopped_at: str | None = None
+    """The last line that a step printed before it was cancelled or timed out."""
+
+    @property
+    def apart_from_tests(self) -> "LogFacts":
+        return self.later or self
 
 
 @dataclass(frozen=True, slots=True)

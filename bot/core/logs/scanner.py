@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Literal
 
+from bot.core.base.secrets import redact
 from bot.core.logs import crashes, excerpt, shell, signature, steps
-from bot.core.logs.anchors import ANNOTATION, EXCEPTION, TOOL_WEIGHT, Anchor, Anchors
-from bot.core.logs.commands import safe_script
+from bot.core.logs.anchors import ANNOTATION, CRASHES, EXCEPTION, TOOL_WEIGHT, Anchor, Anchors
 from bot.core.logs.exceptions import innermost_error
 from bot.core.logs.lines import Cursor, Window
-from bot.core.logs.model import LogFacts
+from bot.core.logs.model import FailingTest, LogFacts
 from bot.core.logs.rules import Matcher, Rules
 from bot.core.logs.runners.reader import RUNNER_TRIGGERS, TestReader
 from bot.core.logs.steps import Boundary, End
@@ -46,8 +46,9 @@ class Scanner:
         self._artifacts: dict[int, None] = {}
         self._matches: Counter[int] = Counter()
         self._step_start = 0
-        self._failed_scripts: set[Sequence[str]] = set()
+        self._failed_scripts: set[str | None] = set()
         self._outcome: Literal["failed", "stopped"] | None = None
+        self._stopped_at: str | None = None
         self._is_incomplete = False
 
     def scan(self, chunks: Iterable[bytes], first_line: int) -> LogFacts:
@@ -132,7 +133,10 @@ class Scanner:
         if self._anchors.end_step(cursor, boundary.end, self._step_start):
             self._outcomes.add_failed(range(self._step_start, cursor.line.number + 1))
             if len(self._failed_scripts) < 2:
-                self._failed_scripts.add(self._shell.now.script if has_failed else ())
+                self._failed_scripts.add(self._shell.pasteable_script() if has_failed else None)
+        if boundary.end in (End.TIMED_OUT, End.STOPPED) and not self._stopped_at:
+            printed = (line.body for line in cursor.above() if line.body and not line.marker)
+            self._stopped_at = redact(next(printed, ""))[: excerpt.MAX_WIDTH]
         if has_failed or boundary.end is End.STOPPED:
             self._outcome = "failed" if has_failed else self._outcome or "stopped"
         self._step_start = boundary.last_line
@@ -149,11 +153,16 @@ class Scanner:
             self._tests.drop_tolerated(self._outcomes)
         tests, count = failures.tests(), failures.count()
         of_errors = signature.of_errors(main, self._anchors.errors) if main else None
+        last_line = failures.last_line()
+        later = self._later_error(tests, last_line) if last_line else None
         return LogFacts(
             excerpt=excerpt.choose(anchors, self._matcher, failures.cleared),
             tests=tests,
             test_count=count,
-            signature=signature.of_tests(tests, count) if tests else of_errors,
+            signature=signature.of_tests(tests, count, later) if tests else of_errors,
+            message=signature.message_of(main) if main and not tests else None,
+            later=later,
+            stopped_at=self._stopped_at,
             script=self._script(anchors),
             artifact_ids=tuple(self._artifacts),
             outcome=self._outcome,
@@ -163,8 +172,21 @@ class Scanner:
             ),
         )
 
+    def _later_error(self, tests: Sequence[FailingTest], last_line: int) -> LogFacts | None:
+        """The shell reports a test's own crash after that test, so such a line is no news."""
+        anchors = self._anchors.breakages_after(last_line)
+        if any(crashes.is_crash(test.message) for test in tests):
+            anchors = [anchor for anchor in anchors if anchor.rule.name not in CRASHES]
+        if not anchors:
+            return None
+        main = signature.main_error(anchors)
+        return LogFacts(
+            excerpt=excerpt.choose(anchors, self._matcher, [range(last_line + 1)]),
+            signature=signature.of_errors(main, {}) if main else None,
+        )
+
     def _script(self, anchors: Sequence[Anchor]) -> str | None:
         """Trouble with the runner's network, disk or memory won't repeat on another machine."""
         if len(self._failed_scripts) != 1 or (anchors and anchors[0].rule.name in _MACHINE_TROUBLE):
             return None
-        return safe_script(*self._failed_scripts)
+        return next(iter(self._failed_scripts))

@@ -6,10 +6,11 @@ from hashlib import sha256
 from itertools import islice
 
 from bot.core.accuracy.identity import identify
+from bot.core.accuracy.judge import mismatch
 from bot.core.accuracy.steady import steady
 from bot.core.base.secrets import redact
 from bot.core.logs.anchors import TOOL_WEIGHT, Anchor
-from bot.core.logs.model import FailingTest, LogRule
+from bot.core.logs.model import FailingTest, LogFacts, LogRule
 from bot.core.logs.noise import is_wrapper
 
 _MAX_LENGTH = 300
@@ -24,10 +25,11 @@ _VAGUE = re.compile(
 _PLACE_IN_FILE = re.compile(r"^\s*\d+:\d+ ")  # as ESLint prints it
 
 
-def of_tests(tests: Sequence[FailingTest], count: int) -> str:
+def of_tests(tests: Sequence[FailingTest], count: int, later: LogFacts | None) -> str:
     """`count` may be more than the tests that were kept."""
     first, *others = sorted(map(_describe, tests))  # parallel runs fail in any order
-    return _with_digest(first, others, count - 1)
+    after = [later.signature or "a crash"] if later else []
+    return _with_digest(first, [*others, *after], count - 1 + len(after))
 
 
 def main_error(anchors: Sequence[Anchor]) -> Anchor | None:
@@ -48,6 +50,13 @@ def of_errors(main: Anchor, errors: Mapping[LogRule, Collection[str]]) -> str:
     others = {_steady(text) for text in texts if not is_wrapper(text)}
     others.discard(_steady(main.line.body[:400]))
     return _with_digest(_steady(_whole_error(main)), sorted(others), len(others))
+
+
+def message_of(main: Anchor) -> str:
+    """Return the error's line, or all of its lines if they give the size of a mismatch."""
+    lines = [main.line, *islice(main.below(), main.rule.after)]
+    texts = [redact(line.body.strip())[:_MAX_LENGTH] for line in lines]
+    return whole if mismatch(whole := "\n".join(texts)) else texts[0]
 
 
 def _whole_error(anchor: Anchor) -> str:

@@ -62,6 +62,12 @@ class Job:
         return hash((self.name, self.id))
 
     @property
+    def skipped_steps(self) -> set[str]:
+        """A job passes even if a step's `if:` kept its tests from running."""
+        ran = {step.name for step in self.steps if step.conclusion != "skipped"}
+        return {step.name for step in self.steps} - ran
+
+    @property
     def duration(self) -> float | None:
         """Seconds from start to end. For a job that never got a runner, that is its wait."""
         if self.started_at and self.completed_at:

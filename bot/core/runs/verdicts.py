@@ -40,6 +40,8 @@ class Verdict:
     """The step at which a root went wrong."""
     key: str | None = None
     """For `fail_fast`, the matrix key as GitHub's message has it."""
+    folder: str = ""
+    """The failed step's `working-directory`, which its log doesn't show."""
 
     @property
     def url(self) -> str | None:

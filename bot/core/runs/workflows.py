@@ -20,6 +20,8 @@ class StepSpec:
     uses: str = ""
     code: str = ""
     """Its script, inputs and environment."""
+    folder: str = ""
+    """Its `working-directory`, or the job's or workflow's default."""
 
 
 @dataclass(frozen=True, slots=True)

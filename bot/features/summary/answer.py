@@ -29,6 +29,7 @@ _ON_BASE = {
     OnBase.UNCLEAR: "It also fails on the base branch, but the errors can't be compared.",
     OnBase.JOB_RED: "The job is also red on the base branch, but nothing shows this error there.",
     OnBase.OTHER_JOB: "The base branch has this error only in another job.",
+    OnBase.NOT_RUN: "The step that failed was skipped on the base branch.",
     OnBase.PASSED: "The same job passed on the base branch.",
 }
 

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.core.accuracy.identity import compare
+from bot.core.accuracy.identity import compare, compare_figures
 from bot.core.accuracy.model import Likeness
+from bot.core.accuracy.steady import steady
 from bot.core.base.job_names import suites
 from bot.core.logs.model import LogFacts
 from bot.core.runs.model import Job
@@ -34,7 +35,8 @@ class Baseline:
         self._by_name: dict[str, list[Verdict]] = defaultdict(list)
         for verdict in base.found.explanation.verdicts:
             self._by_name[verdict.job.name].append(verdict)
-        self._signatures = {log.signature: job for job, log in base.found.logs.items()}
+        self._logs = {job: log.apart_from_tests for job, log in base.found.logs.items()}
+        self._signatures = {log.signature: job for job, log in self._logs.items()}
         self._suites = suites(self._by_name)
         # The suites with a shard whose failing tests aren't all known. Any test may be among them.
         self._unsettled = {
@@ -49,7 +51,7 @@ class Baseline:
         name = each.root.job.name
         twin = twins[0] if len(twins := self._by_name.get(name, [])) == 1 else None
         if each.root.cause is Cause.TIMEOUT:
-            found = self._timeout(each.root, twin)
+            found = self._timeout(each, twin)
         else:
             found = self._test(each) if each.test else self._job(each, twin)
         if twin and twin.cause.is_root:  # an older run, in which it passed, no longer counts
@@ -62,7 +64,8 @@ class Baseline:
             return replace(found, state=OnBase.OTHER_JOB)
         if each.test and self._suites[name] in self._unsettled:
             return found
-        return self._says(OnBase.PASSED, twin.job)
+        is_untried = each.root.step and each.root.step.name in twin.job.skipped_steps
+        return self._says(OnBase.NOT_RUN if is_untried else OnBase.PASSED, twin.job)
 
     def _are_shards(self, each: Occurrence, other: str) -> bool:
         """Shards divide the tests, so two jobs that both ran this one are no shards."""
@@ -85,24 +88,29 @@ class Baseline:
         return min(found, key=lambda one: _ORDER.index(one.state), default=None)
 
     def _job(self, each: Occurrence, twin: Verdict | None) -> BaseComparison | None:
-        signature, logs = each.log.signature, self._base.found.logs
-        theirs = logs.get(twin.job, LogFacts()).signature if twin else None
-        if signature and twin and signature == theirs:
-            return self._says(OnBase.SAME, twin.job)
+        signature = each.log.signature
+        log = self._logs.get(twin.job, LogFacts()) if twin else LogFacts()
         if signature and signature in self._signatures:
-            return self._says(OnBase.SAME, self._signatures[signature])
-        if twin and twin.cause is Cause.FAILED:
-            return self._says(
-                OnBase.DIFFERENT if signature and theirs else OnBase.UNCLEAR, twin.job
-            )
-        return None
+            job = twin.job if twin and signature == log.signature else self._signatures[signature]
+            known = error_of(self._logs[job].message)
+            state = _STATES[compare_figures(error_of(each.log.message), known)]
+            return replace(self._says(state, job), mismatch=known.mismatch)
+        if not (twin and twin.cause is Cause.FAILED):
+            return None
+        if signature and log.signature:
+            return self._says(OnBase.DIFFERENT, twin.job)
+        return None if log.tests else self._says(OnBase.UNCLEAR, twin.job)
 
-    def _timeout(self, root: Verdict, twin: Verdict | None) -> BaseComparison | None:
+    def _timeout(self, each: Occurrence, twin: Verdict | None) -> BaseComparison | None:
         if not (twin and twin.cause in (Cause.TIMEOUT, Cause.FAILED)):
             return None
-        steps = {each.step and each.step.name for each in (root, twin)}
-        same = twin.cause is Cause.TIMEOUT and len(steps) == 1
-        return self._says(OnBase.SAME if same else OnBase.DIFFERENT, twin.job)
+        steps = {one.step and one.step.name for one in (each.root, twin)}
+        if twin.cause is not Cause.TIMEOUT or len(steps) > 1:
+            return self._says(OnBase.DIFFERENT, twin.job)
+        # Stopping elsewhere may be another hang, or only a slow suite that got further.
+        logs = (each.run.found.logs.get(each.root.job), self._base.found.logs.get(twin.job))
+        ends = {steady(log.stopped_at) for log in logs if log and log.stopped_at}
+        return self._says(OnBase.UNCLEAR if len(ends) > 1 else OnBase.SAME, twin.job)
 
     def _says(self, state: OnBase, job: Job) -> BaseComparison:
         return BaseComparison(state, self._base.found.explanation.run, self._base.behind, job)

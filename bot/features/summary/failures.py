@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from bot.core.history.model import Standing
 from bot.core.ledger.model import Tracking
+from bot.core.logs.commands import in_folder
 from bot.core.logs.model import LogFacts
 from bot.core.logs.noise import is_ruler
 from bot.core.reports.model import FAILING, Status
@@ -25,6 +26,8 @@ MAX_TESTS = 30
 """The most tests of one failure that are named."""
 
 _ERROR_LINES = 20
+_FROM_THE_ROOT = ("ctest", "gtest")
+"""The runners whose commands name their folder from the checkout's root."""
 
 
 def failures_in(runs: Sequence[RunTests], tracking: Tracking | None) -> list[Failure]:
@@ -54,7 +57,6 @@ class _Describer:
         error = _error_lines(quotable[0]) if quotable else ()
         log = quotable[0].log if quotable else LogFacts()
         roots = tuple({id(each.root): each.root for each in group}.values())
-        commands = (each.test.command for each in quotable if each.test)
         base = combined([newest_comparison(each, self._baselines[each.run]) for each in group])
         past, page = past_of(group), first.run.found.status_page
         if page and first.test:
@@ -67,7 +69,7 @@ class _Describer:
             tests=tuple(map(self._note, list(by_test.values())[:MAX_TESTS])),
             test_count=len(by_test),
             may_have_more=bool(by_test) and any(e.root.job in self._capped for e in group),
-            command=next(filter(None, commands), log.script),
+            command=_command(quotable),
             base=base,
             past=past,
             standing=standing_of(first, base, past),
@@ -102,6 +104,16 @@ def _results_of(
     passed = [results.label for results, status in outcomes if status is Status.PASSED]
     listed = [results.label for results, _ in outcomes]
     return _without(passed, failed), _without(listed, {*failed, *passed}), {*failed, *listed}
+
+
+def _command(group: Sequence[Occurrence]) -> str | None:
+    """Return the first test's command, or else the failed step's script."""
+    for each in group:
+        if each.test and each.test.command:
+            knows_folder = each.test.runner in _FROM_THE_ROOT
+            return in_folder(each.test.command, "" if knows_folder else each.root.folder)
+    script = group[0].log.script if group else None
+    return script and in_folder(script, group[0].root.folder)
 
 
 def _error_lines(each: Occurrence) -> tuple[str, ...]:

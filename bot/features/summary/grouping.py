@@ -28,7 +28,8 @@ class Occurrence:
 
     @property
     def log(self) -> LogFacts:
-        return self.run.found.logs.get(self.root.job, LogFacts())
+        log = self.run.found.logs.get(self.root.job, LogFacts())
+        return log if self.test else log.apart_from_tests
 
     @property
     def error(self) -> ErrorIdentity:
@@ -66,7 +67,8 @@ def _occurrences(runs: Sequence[RunTests]) -> Iterator[Occurrence]:
             for test in run.failing[root.job]:
                 names = [] if test.runner else logged[test.id]
                 yield Occurrence(run, root, replace(test, id=names[0]) if len(names) == 1 else test)
-            if not run.failing[root.job]:
+            has_more = root.cause is Cause.FAILED and run.found.logs.get(root.job, LogFacts()).later
+            if has_more or not run.failing[root.job]:
                 yield Occurrence(run, root)
 
 

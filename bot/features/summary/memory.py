@@ -6,12 +6,13 @@ It is kept in the comment itself, as a hidden last line, so it needs no database
 import re
 import zlib
 from base64 import b64decode, b64encode
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, repeat
 
 import msgspec
 
-from bot.core.runs.choosing import is_green
+from bot.core.runs.choosing import is_green, queued_pull
 from bot.core.runs.verdicts import Cause, Explanation
 
 _LINE = re.compile(r"^<!-- firstfail:memory v1 ([A-Za-z0-9+/=]+) -->\s*\Z", re.MULTILINE)
@@ -32,25 +33,27 @@ class Memory:
     has_failed: bool = False
     queued: tuple[str, str] | None = None
     """A commit of the pull request, and the one on which the merge queue tested it."""
+    steps: tuple[int, ...] = ()
+    """For each unresolved job, a checksum of the name of the step at which it went wrong."""
 
     def after(self, explanations: Sequence[Explanation]) -> "Memory":
         """Forget the jobs that passed in these runs, and add those that went wrong."""
-        passed, failed = set(), []
+        waiting = dict(zip(self.unresolved, chain(self.steps, repeat(0)), strict=False))
         for each in explanations:
-            path = each.run.path or ""
-            for verdict in each.verdicts:
-                if verdict.cause is Cause.PASSED:
-                    passed.add((path, verdict.job.name[:_MAX_NAME]))
-                elif verdict.cause.is_root and not verdict.allowed:
-                    failed.append((path, verdict.job.name[:_MAX_NAME]))
-            if is_green(each.run) and each.verdicts:
-                passed.add((path, ""))
-            elif each.run_error:
-                failed.append((path, ""))
-        unresolved = {*self.unresolved} - passed | {*failed}
-        has_failed = self.has_failed or bool(failed)
+            for job, skipped in _passes(each):
+                if waiting.get(job) not in skipped:
+                    waiting.pop(job, None)
+        failures = [(each.run, _failures(each)) for each in explanations]
+        for _, failed in failures:
+            waiting |= failed
+        kept = dict(sorted(waiting.items())[:_MAX_JOBS])
+        # A pass of the pull request's own run doesn't resolve what only the merge queue found.
+        is_own = any(failed and not queued_pull(run) for run, failed in failures)
         return replace(
-            self, unresolved=tuple(sorted(unresolved)[:_MAX_JOBS]), has_failed=has_failed
+            self,
+            unresolved=tuple(kept),
+            steps=tuple(kept.values()),
+            has_failed=self.has_failed or is_own,
         )
 
     def line(self) -> str:
@@ -58,6 +61,30 @@ class Memory:
             return ""
         packed = b64encode(zlib.compress(msgspec.json.encode(self), 9)).decode()
         return f"<!-- firstfail:memory v1 {packed} -->"
+
+
+def _passes(explanation: Explanation) -> Iterator[tuple[tuple[str, str], set[int]]]:
+    """Yield each job that passed, with the steps that it skipped."""
+    path = explanation.run.path or ""
+    for verdict in explanation.verdicts:
+        if verdict.cause is Cause.PASSED:
+            job = verdict.job
+            yield (path, job.name[:_MAX_NAME]), set(map(_checksum, job.skipped_steps))
+    if is_green(explanation.run) and explanation.verdicts:
+        yield (path, ""), set()
+
+
+def _failures(explanation: Explanation) -> dict[tuple[str, str], int]:
+    path = explanation.run.path or ""
+    failed = {(path, ""): 0} if explanation.run_error else {}
+    for root in explanation.roots:
+        if not root.allowed:
+            failed[path, root.job.name[:_MAX_NAME]] = _checksum(root.step.name) if root.step else 0
+    return failed
+
+
+def _checksum(step: str) -> int:
+    return zlib.crc32(step.encode(errors="replace"))
 
 
 def recall(body: str | None) -> Memory:

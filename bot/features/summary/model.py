@@ -36,6 +36,8 @@ class OnBase(Enum):
     """The job went wrong there, but nothing shows this failure in it."""
     OTHER_JOB = auto()
     """The job passed there, while another job has the same failure."""
+    NOT_RUN = auto()
+    """The job passed there, but skipped the step that failed here."""
     PASSED = auto()
     """The job of the same name passed."""
 

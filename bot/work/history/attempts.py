@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from msgspec.structs import replace
 
 from bot.core.accuracy.identity import identify
+from bot.core.accuracy.judge import mismatch
 from bot.core.base.plain import one_line
 from bot.core.base.pulls import Pull
 from bot.core.base.secrets import redact
@@ -125,8 +126,8 @@ def _with_faults(
         failing, total, retried = tests.failing[job], tests.count(job), tests.retried[job]
     faults = [_of_test(test) for test in failing[:MAX_FAULTS]]
     more = total - len(faults)
-    if verdict.cause is not Cause.FAILED or not faults:
-        faults += _of_job(verdict, log)
+    if verdict.cause is not Cause.FAILED or log.later or not faults:
+        faults += _of_job(verdict, log.apart_from_tests)
     return replace(
         attempt,
         faults=tuple(faults),
@@ -148,7 +149,9 @@ def _of_job(verdict: Verdict, log: LogFacts) -> list[Fault]:
         return [Fault(None, said, digest(f"{verdict.cause} at {step}"))]
     line = min(log.excerpt, key=lambda line: line.rank, default=None)
     identity = digest(log.signature) if log.signature else None
-    return [Fault(None, _text(line.text, _MESSAGE), identity)] if line else []
+    return (
+        [Fault(None, _text(line.text, _MESSAGE), identity, mismatch(log.message))] if line else []
+    )
 
 
 def _text(value: str | None, limit: int) -> str | None:

@@ -169,3 +169,19 @@ def test_a_ticket_may_quote_the_first_line_of_another_error():
     assert compare_with_ticket(error, "Got `RuntimeError: HIP error: invalid function`") is SAME
     assert compare_with_ticket(error, "It is off by 0.01.") is DIFFERENT
     assert compare_with_ticket(error, "It fails.") is UNKNOWN
+
+
+@pytest.mark.parametrize(
+    ("message", "known", "new", "likeness"),
+    [
+        ("RuntimeError: the kernel took {}, over its budget", "10.4 ms", "31.0 ms", SAME),
+        ("RuntimeError: the kernel took {}, over its budget", "900 ms", "1.1 s", SAME),
+        ("RuntimeError: the kernel took {}, over its budget", "10.4 ms", "9.5 s", DIFFERENT),
+        ("OutOfMemoryError: Tried to allocate {}", "20.00 MiB", "40.00 GiB", DIFFERENT),
+        ("RuntimeError: diverged, with a loss of {}", "0.051234", "91234.56789", DIFFERENT),
+        ("RuntimeError: a worker died with status {}", "0xC0000005", "0xC0000135", DIFFERENT),
+        ("org.opentest4j.AssertionFailedError at SolverTest.java:{}", "19", "88", UNKNOWN),
+    ],
+)
+def test_a_figure_that_varies_still_counts_when_it_is_far_off(message, known, new, likeness):
+    assert compare(identify(message.format(new)), identify(message.format(known))) is likeness

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.logs import facts_of, messages, quoted, stamped
+from tests.support.logs import facts_of, messages, quoted, stamped, step
 
 HEAVY, LIGHT = "=" * 70, "-" * 70
 
@@ -409,3 +409,40 @@ def test_jest_names_a_failed_file_only_if_it_names_none_of_its_tests():
         Test Suites: 2 failed, 2 total
     """)
     assert list(messages(facts)) == ["sums", "src/b.test.js"]
+
+
+FAILED = "=== short test summary info ===\nFAILED a.py::test_a - KeyError: 1\n= 1 failed in 1s =\n"
+
+
+@pytest.mark.parametrize(
+    ("said", "failing"), [("Re-running what failed", 0), ("Re-running with the CPU backend", 1)]
+)
+def test_a_run_on_another_backend_is_no_retry_whatever_the_log_calls_it(said, failing):
+    log = step("./ci.sh", f"{FAILED}{said}\na.py::test_a PASSED\n= 1 passed in 1s =\n", 1)
+    assert facts_of(log).test_count == failing
+
+
+def test_a_cpp_crash_has_its_exceptions_message_and_is_one_failure():
+    crash = "terminate called after throwing an instance of 'E'\n  what():  illegal address"
+    ending = "ci.sh: line 1: 5 Aborted (core dumped) ./ops"
+    facts = facts_of(step("./ops", f"[ RUN      ] Gemm.Half\n{crash}\n{ending}\n", 134))
+    assert (messages(facts), facts.later) == ({"Gemm.Half": crash}, None)
+
+
+def test_a_quiet_pytests_crash_names_the_test_of_the_thread_that_crashed():
+    dump = (
+        "..Fatal Python error: Segmentation fault\n\nThread 0x01 (most recent call first):\n"
+        '  File "tests/test_data.py", line 9 in test_loader\n\n'
+        "Current thread 0x02 (most recent call first):\n"
+        '  File "tests/test_ops.py", line 12 in test_gemm\n'
+        '  File "/v/site-packages/_pytest/python.py", line 159 in pytest_pyfunc_call\n'
+    )
+    facts = facts_of(step("pytest -q", dump, 139))
+    assert [test.id for test in facts.tests] == ["tests/test_ops.py::test_gemm"]
+
+
+def test_a_build_error_after_the_tests_changes_the_signature():
+    error = "a.c:1:1: error: x is undeclared"
+    plain, broken = (facts_of(step("./ci.sh", FAILED + rest, 1)) for rest in ("", error))
+    assert (plain.later, [line.text for line in broken.later.excerpt]) == (None, [error])
+    assert plain.signature != broken.signature

@@ -5,7 +5,7 @@ Ids and sections are gathered for a whole session, and paired at its end.
 
 import re
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 from bot.core.logs import crashes
 from bot.core.logs.commands import in_checkout
@@ -84,9 +84,11 @@ class Pytest(Runner):
         if running := ending.unfinished(_STARTED, _OUTCOME):
             if not any(line.body.startswith("[gw") for line in ending.lines):
                 self._name(running[0][1], cause, range(running[1].number, running[1].number + 1))
-        elif session.is_running and not session.named:
-            frames = tracebacks.frames([line.body for line in ending.lines])
-            for path, function in frames:
+        elif not session.named:
+            frames = tracebacks.frames(_crashed_thread([line.body for line in ending.lines]))
+            # Under `-q` there is no banner, and only the stack shows that pytest ran.
+            is_pytest = session.is_running or any("_pytest" in path for path, _ in frames)
+            for path, function in frames if is_pytest else ():
                 if function.startswith("test") and tracebacks.is_test_file(path):
                     file = in_checkout(path.removeprefix(f"{session.rootdir}/"))
                     last = ending.lines[-1].number
@@ -176,6 +178,12 @@ class Pytest(Runner):
         for name in re.findall(r"'([^']+)'", text) if is_flaky else [text.partition(": ")[2]]:
             settle(Key(self.name, name))
             settle(Key(self.name, name.removeprefix("test/")))  # where they are run from
+
+
+def _crashed_thread(lines: list[str]) -> list[str]:
+    """A crash dumps every thread, and marks the one that it happened in."""
+    starts = [at for at, line in enumerate(lines) if line.startswith("Current thread 0x")]
+    return list(takewhile(str.strip, lines[starts[0] :])) if starts else lines
 
 
 def _passed(test_id: str, cursor: Cursor) -> bool:

@@ -90,6 +90,8 @@ class Unittest(Runner):
                 (word for word in self.shell.now.command if word.endswith("manage.py")), ""
             )
             launcher = [in_checkout(django), "test"] if django else ["-m", "unittest"]
+            if {"-s", "--start-directory"} & set(self.shell.now.command):  # ids start from there
+                launcher += ["discover", "-k"]
             return self.command("python", *launcher, name)
         if main:
             return self.command("python", in_checkout(main), name)

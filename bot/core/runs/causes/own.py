@@ -73,7 +73,9 @@ def failure(facts: Facts) -> Verdict:
     if _disk_filled(facts):
         evidence.append("It reports that no space was left on the disk.")
     elif not (low and low.detail == "0"):
-        return Verdict(job, Cause.FAILED, evidence=tuple(evidence), step=step)
+        spec = facts.written(step) if step else None
+        folder = spec.folder if spec else ""
+        return Verdict(job, Cause.FAILED, evidence=tuple(evidence), step=step, folder=folder)
     return Verdict(job, Cause.INFRASTRUCTURE, evidence=tuple(evidence), inferred=True, step=step)
 
 

@@ -9,6 +9,7 @@ from bot.core.runs.verdicts import Cause, Verdict
 
 _OTHER_JOB = (
     r"(?:an?other|other|sibling|earlier|previous|prior|upstream) (?:\w+ ){0,2}(?:job|shard)s?"
+    r"(?! #?\d{4})"  # a cluster's job has a number
 )
 _SAYS_SO = re.compile(
     rf"{_OTHER_JOB}\b.{{0,80}}\bfail|fail\w* (?:in|of) (?:an? )?{_OTHER_JOB}", re.I
@@ -73,5 +74,8 @@ def _named(text: str, roots: Sequence[Facts]) -> list[Facts]:
 
 
 def _pattern(name: str) -> str:
-    before = r"""(?:["'`]|:\s|,\s|\bjobs?\s|because\s)""" if name.isalpha() else r"(?<![\w-])"
-    return rf"{before}{re.escape(name)}(?![\w-]|\.\w| \()"
+    whole = rf"{re.escape(name)}(?![\w-]|\.\w| \()"
+    if not name.isalpha():
+        return rf"(?<![\w-]){whole}"
+    alone = r"(?= *(?:[^\w ]|$|(?:and|has|had|is|was|already|job|failed)\b))"
+    return rf"""(?m:(?:["'`]|\bjobs?\s){whole}|(?:[:,]\s|because\s){whole}{alone})"""

@@ -18,8 +18,9 @@ def read_workflow(text: str, others: Mapping[str, str | None]) -> Workflow | Non
 
     def parse(source: str, depth: int) -> Workflow | None:
         document = _load(source)
+        folder = _default_folder(document)
         jobs = [
-            _job(_text(name), job, called(_local(_text(job.get("uses"))), depth + 1))
+            _job(_text(name), job, called(_local(_text(job.get("uses"))), depth + 1), folder)
             for name, job in _mapping(document.get("jobs")).items()
             if isinstance(job, dict)
         ]
@@ -46,7 +47,7 @@ def _load(text: str) -> dict[Any, Any]:
         return {}
 
 
-def _job(name: str, job: dict[Any, Any], called: Workflow | None) -> JobSpec:
+def _job(name: str, job: dict[Any, Any], called: Workflow | None, folder: str) -> JobSpec:
     strategy = _mapping(job.get("strategy"))
     needs, minutes = job.get("needs") or [], job.get("timeout-minutes")
     return JobSpec(
@@ -61,7 +62,9 @@ def _job(name: str, job: dict[Any, Any], called: Workflow | None) -> JobSpec:
         timeout_minutes=minutes if isinstance(minutes, float) else None,
         concurrency=_group(job),
         env=_values(job.get("env")),
-        steps=tuple(map(_step, _mappings(job.get("steps")))),
+        steps=tuple(
+            _step(step, _default_folder(job) or folder) for step in _mappings(job.get("steps"))
+        ),
         uses=_text(job.get("uses")) or None,
         called=called,
     )
@@ -79,7 +82,7 @@ def _matrix(matrix: Any) -> Matrix | None:
     )
 
 
-def _step(step: dict[Any, Any]) -> StepSpec:
+def _step(step: dict[Any, Any], folder: str) -> StepSpec:
     uses, script = _text(step.get("uses")), _text(step.get("run"))
     first_line = script.partition("\n")[0]
     return StepSpec(
@@ -87,7 +90,12 @@ def _step(step: dict[Any, Any]) -> StepSpec:
         condition=_text(step.get("if")),
         uses=uses,
         code="\n".join([script, _values(step.get("with")), _values(step.get("env"))]).strip(),
+        folder=(_text(step.get("working-directory")) or folder) if script else "",
     )
+
+
+def _default_folder(owner: dict[Any, Any]) -> str:
+    return _text(_mapping(_mapping(owner.get("defaults")).get("run")).get("working-directory"))
 
 
 def _group(owner: dict[Any, Any]) -> str | None:

@@ -14,6 +14,7 @@ _SENTENCES = {
     OnBase.UNCLEAR: "{It} is also red {where}, but the errors say too little to be compared.",
     OnBase.JOB_RED: "The job is also red {where}, but nothing shows this error there.",
     OnBase.OTHER_JOB: "This error is {where} only in another job, {job}.",
+    OnBase.NOT_RUN: "The step that failed was skipped {where}.",
     OnBase.PASSED: "The same {jobs} passed {where}.",
 }
 _IN_BRIEF = {
@@ -24,6 +25,7 @@ _IN_BRIEF = {
     OnBase.UNCLEAR: "red on {} too, not comparable",
     OnBase.JOB_RED: "its job is red on {} too",
     OnBase.OTHER_JOB: "in another job on {}",
+    OnBase.NOT_RUN: "its step was skipped on {}",
     OnBase.PASSED: "its job passed on {}",
 }
 
@@ -36,6 +38,8 @@ def base_sentence(failure: Failure) -> str:
     where += f" ({count(base.behind, 'commit')} behind its tip)" if base.behind else ""
     if failure.cause is Cause.TIMEOUT and base.state is OnBase.SAME:
         return f"The same job also timed out {where}."
+    if failure.cause is Cause.TIMEOUT and base.state is OnBase.UNCLEAR:
+        return f"The same job also timed out {where}, but its log ends at another point."
     noun = "test" if failure.tests and failure.cause is Cause.FAILED else "job"
     several = (failure.test_count if noun == "test" else len(failure.roots)) > 1
     it = f"one of these {noun}s" if several else f"this {noun}"

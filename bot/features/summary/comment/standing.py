@@ -47,6 +47,9 @@ def past_sentence(failure: Failure) -> str:
         return f"**Broken:** it failed in {runs}. {onset(past.streak)}"
     if failure.standing is Standing.BROKEN:
         return ""
+    is_unlike = failure.on_base in (OnBase.DIFFERENT, OnBase.UNCLEAR) and past.streak
+    if failure.standing is Standing.UNKNOWN and (is_unlike or failure.on_base is OnBase.NOT_RUN):
+        return ""  # the history keeps too little to see what the base branch's own run shows
     leads = {Standing.FLAKY: "Flaky" if past.proofs else "Seems flaky", Standing.NEW: "New"}
     proofs = f", and passed on the same code {_times(past.proofs)}" if past.proofs else ""
     again = " The previous push failed like this too." if past.repeats else ""
