@@ -9,6 +9,11 @@
   weight: 76
   after: 12
   specific: false
+- name: expect
+  pattern: '^\s*(?:[Ee]rror: )?expect\(.*\)\.\w+[.(]'
+  weight: 72
+  after: 5
+  specific: false
 - name: bun
   pattern: '^\(fail\) '
   weight: 88

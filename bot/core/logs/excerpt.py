@@ -9,10 +9,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from bot.core.base.secrets import redact
 from bot.core.logs import steps
-from bot.core.logs.anchors import STEP_END, STOPPED, Anchor
+from bot.core.logs.anchors import STEP_END, STOPPED, TOOL_WEIGHT, Anchor
 from bot.core.logs.lines import Line
 from bot.core.logs.model import MAX_EXCERPT, LogLine, LogRule
-from bot.core.logs.noise import is_filler, is_nearby_source, is_ruler, library_frames
+from bot.core.logs.noise import echoes, is_filler, is_nearby_source, is_ruler, library_frames
 from bot.core.logs.rules import Matcher
 
 MAX_WIDTH = 400
@@ -76,8 +76,10 @@ def _block(anchor: Anchor, own_share: float, matcher: Matcher) -> Iterator[tuple
     above, below = list(anchor.above()), list(anchor.below())
     around = [*reversed(above), anchor.line, *below]
     noise = library_frames(around) | {line.number for line in around if is_ruler(line.body)}
+    noise |= echoes(around)
     if anchor.rule is not STEP_END and anchor.line.text:  # an exit code explains nothing
-        yield anchor.line, own_share
+        if anchor.line.number not in noise or anchor.rule.weight > TOOL_WEIGHT:
+            yield anchor.line, own_share
     elif steps.names_its_command(anchor.line):
         yield anchor.line, _COMMAND
     if anchor.rule is STOPPED:  # even a line of progress says where it stood

@@ -1,10 +1,11 @@
 """Lines that say nothing of a failure: rulers, library frames, and reports of other reports."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from bot.core.logs.lines import Line
 
+_ECHO_REACH = 20
 _RULER = re.compile(
     r"[\s|+├┌└]*+([-=_*#~─━⎯―═.])(?:\1|[ |+┼┬┴┤┐┘]){7,}+(?:\[\d+/\d+\]⎯*)?$|\s*[|│]$"
 )
@@ -13,7 +14,9 @@ _FILLER = re.compile(
     r"|\[gw\d+\] \w+ -- Python"
 )
 _NEARBY_SOURCE = re.compile(r" {6,}\d+ ?\|")
-_PYTHON_FRAME = re.compile(r'\s*(?:\| +)?File "([^"]+)", line \d+|(\S+\.pyx?):\d+: in \S+$')
+_PYTHON_FRAME = re.compile(
+    r'\s*(?:\| +)?File "([^"]+)", line \d+|(\S+\.pyx?|<frozen \S+>):\d+: in \S+$'
+)
 _PYTHON_LIBRARY = re.compile(
     r"[/\\](?:site|dist)-packages[/\\]|[/\\][Ll]ib(?:64)?[/\\](?:python|\w+\.py)|^<|\.pyx$"
 )
@@ -54,6 +57,17 @@ def is_filler(text: str) -> bool:
 def is_nearby_source(text: str) -> bool:
     """JavaScript's runners print the lines around the one that failed."""
     return bool(_NEARBY_SOURCE.match(text))
+
+
+def echoes(lines: Sequence[Line]) -> set[int]:
+    """Return the numbers of the lines of an annotation that repeat what was printed just above."""
+    numbers, is_echo = set(), False
+    for at, line in enumerate(lines):
+        if is_echo or line.marker == "error":
+            above = {each.body.strip() for each in lines[max(0, at - _ECHO_REACH) : at]}
+            if is_echo := line.body.strip() in above or not line.body:
+                numbers.add(line.number)
+    return numbers
 
 
 def library_frames(lines: Iterable[Line]) -> set[int]:

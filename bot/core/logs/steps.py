@@ -115,7 +115,7 @@ def is_edge(line: Line) -> bool:
 
 
 def is_bookkeeping(line: Line) -> bool:
-    return not line.body or line.marker in ("fold", "time", "debug")
+    return not (line.body or line.marker == "error") or line.marker in ("fold", "time", "debug")
 
 
 def _starts_step(line: Line) -> bool:

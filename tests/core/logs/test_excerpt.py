@@ -120,6 +120,16 @@ def test_the_first_error_of_a_step_is_read_after_a_step_full_of_its_like():
     )
 
 
+def test_an_annotation_that_repeats_the_lines_above_it_is_not_quoted():
+    report = "Expected: 0\nReceived: 101\n"
+    output = f"error: expect(received).toBe(expected)\n{report}##[error]{report}(fail) sums\n"
+    assert quoted(facts_of(step("bun test", output, 1))) == [
+        "error: expect(received).toBe(expected)",
+        *report.splitlines(),
+        "(fail) sums",
+    ]
+
+
 def test_an_actions_own_error_is_quoted():
     log = step("actions/setup-python@v6", "##[error]Version 3.1 is not available")
     assert quoted(facts_of(log + stamped("Post job cleanup.\ngit version 2"))) == [

@@ -115,7 +115,7 @@ def _passed(cursor: Cursor) -> bool:
 
 def _is_ruled_off(cursor: Cursor) -> bool:
     """Other programs print `ERROR: words (a.b)` too."""
-    neighbours = chain(islice(cursor.above(), 1), islice(cursor.below(), 1))
+    neighbours = chain(islice(cursor.above(), 1), islice(cursor.below(), 2))  # past a docstring
     return any(line.body.endswith(("=" * 70, "-" * 70)) for line in neighbours)
 
 
