@@ -78,8 +78,8 @@
   pattern: '\.(?:py[ix]?|ipynb):\d+:(?:\d+:)? \[?[A-Z]+\d+\b'
   weight: 78
   after: 6
-- name: ruff message
-  pattern: '^[A-Z]{1,5}\d{3,4} (?:\[\*\] |`|[A-Z][a-z]+ [a-z`])'
+- name: ruff message with a fix
+  pattern: '^[A-Z]{1,5}\d{3,4} \[\*\] '
   weight: 78
   after: 1
 - name: ruff
