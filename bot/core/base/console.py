@@ -18,9 +18,11 @@ _ESCAPE = (
 )
 
 _ISO_TIME = r"\d{4}-\d\d-\d\dT[\d:.]{8,20}Z"
+# Each step's log starts with a byte order mark, which PowerShell's `>` saves as three characters.
+_MARK = r"(?:\ufeff|ï»¿|[\xb4∩]╗┐)?"
 STAMP = re.compile(
-    r"\ufeff?(?:"
-    r"(?:(?P<job>[^\t\n]{1,300}+)\t(?P<step>[^\t\n]{1,300}+)\t\ufeff?)??"  # `gh run view --log`
+    rf"{_MARK}(?:"
+    rf"(?:(?P<job>[^\t\n]{{1,300}}+)\t(?P<step>[^\t\n]{{1,300}}+)\t{_MARK})??"  # from `gh`
     rf"{_ISO_TIME}(?: \d\d[OE][ +]| |$)"  # GitHub Actions; GitLab adds the stream
     rf"|\[{_ISO_TIME}\](?: |$)"  # Jenkins and Buildkite
     # Jenkins's clock is followed by one space or two, and indentation is mostly even.

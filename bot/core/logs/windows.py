@@ -12,6 +12,8 @@ _PIECE = 64 << 10  # small enough to be cleaned within the CPU's cache
 
 def windows(chunks: Iterable[bytes], number: int = 1) -> Iterator[Window]:
     """Cover every line once, counting from `number`. Colours are gone, and lines end in `\\n`."""
+    # Once glibc has freed a block this large, it reuses a window's memory instead of mapping more.
+    bytes(4 * WINDOW)
     parts: list[bytes | memoryview] = []
     size, start = 0, 0
     for lines in map(_plain, whole_lines(chunks)):

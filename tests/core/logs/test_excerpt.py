@@ -130,6 +130,13 @@ def test_an_annotation_that_repeats_the_lines_above_it_is_not_quoted():
     ]
 
 
+@pytest.mark.parametrize("code_page", ["utf-8", "cp437", "cp850", "cp1252"])
+def test_a_step_ends_behind_a_byte_order_mark_that_powershell_garbled(code_page):
+    mark = "\ufeff".encode().decode(code_page)
+    log = step("deploy@v2", "##[error]No such service") + mark + stamped("Post job cleanup.\nbye")
+    assert quoted(facts_of(log)) == ["No such service"]
+
+
 def test_an_actions_own_error_is_quoted():
     log = step("actions/setup-python@v6", "##[error]Version 3.1 is not available")
     assert quoted(facts_of(log + stamped("Post job cleanup.\ngit version 2"))) == [

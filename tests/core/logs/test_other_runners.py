@@ -446,3 +446,9 @@ def test_a_build_error_after_the_tests_changes_the_signature():
     plain, broken = (facts_of(step("./ci.sh", FAILED + rest, 1)) for rest in ("", error))
     assert (plain.later, [line.text for line in broken.later.excerpt]) == (None, [error])
     assert plain.signature != broken.signature
+
+
+def test_webdriverio():
+    report = ["1 failing (3s)", "", "1) Login opens", "no #root", "    at open (a.ts:3:1)", ""]
+    log = "".join(f"[chrome 130 linux #0-1] {line}\n" for line in report)
+    assert messages(facts_of(log)) == {"Login opens": "no #root"}

@@ -1,4 +1,4 @@
-"""JavaScript's runners that report by file: Jest, Vitest, Playwright and Bun."""
+"""JavaScript's runners that report by file: Jest, Vitest, Playwright, Bun and WebdriverIO."""
 
 import re
 from itertools import dropwhile, islice
@@ -108,3 +108,16 @@ class Bun(Runner):
             error = dropwhile(lambda line: not re.match(r"\w*[Ee]rror\b", line), output)
             command = self.command("bun", "test", "-t", escaped(failed[1].replace(" > ", " ")))
             self.record(failed[1], before(STACK, error), span(cursor, above=len(output)), command)
+
+
+class WebdriverIO(Runner):
+    """Each line of its report starts with the browser and the worker, as in `[chrome 130 #0-1]`."""
+
+    name = "webdriverio"
+    trigger = r" #\d+-\d+\] \d+\) "
+
+    def read(self, cursor: Cursor) -> None:
+        if failed := re.match(r"(\[[^\]]+ #\d+-\d+\] )\d+\) (.+)", cursor.line.body):
+            output = self.details(cursor.below(), rf"(?!{re.escape(failed[1])})")
+            lines = before(STACK, (line.removeprefix(failed[1]) for line in output))
+            self.record(failed[2], lines, span(cursor, below=len(output)))

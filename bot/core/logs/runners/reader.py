@@ -9,7 +9,7 @@ from bot.core.logs.runners.containers import Bazel, CTest, Lit, Meson
 from bot.core.logs.runners.dotnet import Dotnet
 from bot.core.logs.runners.failures import Failures
 from bot.core.logs.runners.go import Ginkgo, Go
-from bot.core.logs.runners.javascript import Bun, Jest, Playwright, Vitest
+from bot.core.logs.runners.javascript import Bun, Jest, Playwright, Vitest, WebdriverIO
 from bot.core.logs.runners.jvm import Gradle, JUnit, Maven, ScalaTest
 from bot.core.logs.runners.native import BoostTest, Catch2, Doctest, GoogleTest
 from bot.core.logs.runners.node import Jasmine, Mocha, NodeTest, Tap
@@ -28,7 +28,7 @@ RUNNERS: tuple[type[Runner], ...] = (
     *(GoogleTest, Catch2, Doctest, BoostTest),
     *(Bazel, CTest, Meson, Lit),
     *(Cargo, Nextest, Go, Ginkgo, Dotnet),
-    *(Jest, Vitest, Playwright, Bun, Mocha, Jasmine, NodeTest, Tap),
+    *(Jest, Vitest, Playwright, Bun, WebdriverIO, Mocha, Jasmine, NodeTest, Tap),
     *(Maven, Gradle, JUnit, ScalaTest),
     *(RSpec, Minitest, PHPUnit, ExUnit),
     *(Swift, Dart, Julia, Testthat),
