@@ -20,6 +20,7 @@ _QUALIFIER = re.compile(r"\A(?:AssertionError(?:: |:?$)|(?:\w+\.)+(?=[A-Z]\w*(?:
 _ADVICE = re.compile(r"Use -v+ to |\[\+\d+ more lines?;|\.\.\.Full output truncated")
 _SAYS_NOTHING = re.compile(
     r"(?:assert (?:False|None|0|not True)|False is not true|True is not false|(?:\w+ )?failed"
+    r"|.{0,200}see (?:the )?(?:root cause|errors?|exceptions?|traceback) above.{0,200}"
     r"|[\w.]*Assertion\w* at \S+"  # all that Gradle prints by default
     r"|Assert\.\w+ failed|(?:unknown|unexpected|internal) error|Error compiling objects for \w+"
     r"|.{0,600}(?:exit(?:ed with)? (?:error )?(?:code|status)) -?\d+(?: and exception)?)?[.!: ]*",

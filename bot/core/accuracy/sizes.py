@@ -29,12 +29,8 @@ def compare_sizes(new: Mismatch, known: Mismatch) -> Likeness:
 
 
 def are_far_apart(new: Sequence[float], known: Sequence[float]) -> bool:
-    """Compare the figures of two messages that are alike otherwise, by the first that differs.
-
-    Later ones mostly describe the machine, as the free memory does after a failed allocation.
-    """
-    a, b = next(((a, b) for a, b in zip(new, known, strict=False) if a != b), (0, 0))
-    return 0 < min(a, b) * _ORDER < max(a, b)
+    """Compare the figures of two messages that are alike otherwise."""
+    return any(0 < min(pair) * _ORDER < max(pair) for pair in zip(new, known, strict=False))
 
 
 def _growth(new: Mismatch, known: Mismatch) -> float | None:

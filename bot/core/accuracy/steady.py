@@ -38,9 +38,18 @@ def steady(line: str) -> str:
 
 
 def figures(line: str) -> tuple[float, ...]:
-    """Return the durations, sizes and floats that `steady` leaves out, in seconds and bytes."""
-    return tuple(
-        float(found["float"] or found["amount"]) * _SCALES.get((found["unit"] or " ")[0], 1)
-        for found in _VARYING.finditer(line[:1200])
-        if found["float"] or found["amount"]
-    )
+    """Return the durations, sizes and floats that `steady` leaves out, in seconds and bytes.
+
+    Only the first sentence with any counts: after a failed allocation, the next give the free
+    memory. Nor does "after 3 ms", which only says when it happened.
+    """
+    for sentence in line[:1200].split(". "):
+        found = [
+            float(each["float"] or each["amount"]) * _SCALES.get((each["unit"] or " ")[0], 1)
+            for each in _VARYING.finditer(sentence)
+            if (each["float"] or each["amount"])
+            and not sentence.endswith("after ", 0, each.start())
+        ]
+        if found:
+            return tuple(found)
+    return ()

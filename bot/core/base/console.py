@@ -39,6 +39,7 @@ RELAY = re.compile(
     rf"|[\w.@/-]++:{_TASK}|[\w.-]++/[\w./-]++ {_TASK})"  # Turborepo, and pnpm
     r"|\d{4}/\d\d/\d\d \d\d:\d\d:\d\d"  # Go's logger
     r"|(?:\d{1,9}|\d\d:\d\d:\d\d[.,]\d{3})(?= \[(?:INFO|WARNING|ERROR)\])"  # Maven's clock
+    r"|\([\w.]{1,60} pid=\d+(?:, ip=[\d.]+)?\)"  # Ray, and vLLM
     r"| {1,8}\[(?:junit|junitlauncher|testng|javac?|exec)\]"  # Ant
     r")(?: |$)"
     r"|\[(?:rank|default)\d{1,5}\]: ?|\[\d+,\d+\]<std(?:out|err)>:",  # torchrun, and mpirun

@@ -26,7 +26,7 @@ TOOL_WEIGHT = 76
 _LABELLED_WEIGHT = 60  # a bare `error:`, which is better than nothing
 CRASHES = ("crash", "abort")
 BUILD_ERRORS = (
-    *("compiler error", "compiler driver", "linker", "cmake", "configure"),
+    *("compiler error", "compiler driver", "linker", "configure"),
     *("rustc", "typescript", "javac through maven", "kotlin"),
 )
 """The rules, by name, whose lines no test runner prints in its summary."""

@@ -81,8 +81,8 @@ def safe_script(lines: Sequence[str]) -> str | None:
 def in_folder(command: str, folder: str) -> str | None:
     """Start a command in its step's `working-directory`. None if that isn't a plain folder."""
     folder = re.sub(r"^(?:\$\{\{ *github\.workspace *\}\}|\.)(?:/|$)", "", folder).rstrip("/")
-    if not folder or re.match(rf"cd {re.escape(folder)}[ /]", command):
-        return command
+    if not folder or re.search(rf"^cd {re.escape(folder)} | {re.escape(folder)}/", command):
+        return command  # its paths start at the checkout's root already
     if not (re.fullmatch(r"\w[\w./-]*", folder) and is_inside_checkout(folder)):
         return None
     return f"cd {folder}\n{command}" if "\n" in command else f"cd {folder} && {command}"
@@ -132,9 +132,9 @@ def is_risky(word: str) -> bool:
     return bool(_RISKY_WORD.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", word)))
 
 
-def loads_code(variable: str) -> bool:
-    """Say whether setting this variable changes which programs and libraries are run."""
-    return bool(_LOADS_CODE.search(variable))
+def is_unsafe_variable(name: str) -> bool:
+    """Say whether it changes which programs and libraries are run, or may turn publishing on."""
+    return bool(_LOADS_CODE.search(name)) or is_risky(name) or name.endswith("DRY_RUN")
 
 
 def _is_showable(text: str) -> bool:
@@ -143,7 +143,7 @@ def _is_showable(text: str) -> bool:
 
 def _is_harmless(command: Invocation) -> bool:
     variables, words = command
-    if any(map(loads_code, variables)):
+    if any(map(is_unsafe_variable, variables)):
         return False
     if not all(map(is_inside_checkout, [*words, *variables.values()])):
         return False

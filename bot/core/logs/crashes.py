@@ -24,7 +24,10 @@ _CRASH = re.compile(
     r"|Aborted +\(core dumped\)|(?:^|(?<=\d ))(?:Killed|Aborted)\b|Got exit code -\d+.*"
     r"|Test timed out at .*|has overflowed its stack|\(signal: \d+, SIG\w+.*\)"
 )
-_DIED = re.compile(r"crashed|SIG[A-Z]{3}|SEGV|SegFault|(?i:signal|aborted|exception$)|^panic: ")
+_DIED = re.compile(
+    r"crashed|SIG[A-Z]{3}|SEGV|SegFault|(?i:signal|aborted|exception$)|^panic: "
+    r"|(?:CUDA|HIP|NCCL) error"  # after which the process often aborts as it exits
+)
 
 
 class Ending(NamedTuple):

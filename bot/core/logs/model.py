@@ -84,6 +84,8 @@ class LogFacts:
     """With no failing test, the error that the signature stands for, with its figures."""
     later: "LogFacts | None" = None
     """A build error or a crash that came after the last failing test, and so is none of theirs."""
+    cleared_tests: tuple[str, ...] = ()
+    """Those that failed, and then passed on a retry. A report may hold only the first try."""
     stopped_at: str | None = None
     """The last line that a step printed before it was cancelled or timed out."""
 

@@ -21,14 +21,17 @@ class _Tool(NamedTuple):
     """Matches those that take one."""
 
 
-# pytest's other long options are the project's own, and mostly choose a device or a dtype.
+# Those of pytest and its common plugins, and any that rewrite expected results. The other long
+# options are the project's own, and mostly choose a device or a dtype.
 _PYTESTS_OWN = (
     r"--(?:junit|cov|no-|dur|color|tb|max|verb|quiet|dist|numproc|rerun|only-rerun|html|report|json"
     r"|capture|show|log|ignore|deselect|split|group|shard|num-shards|strict|disable|last|lf|ff|sw"
-    r"|stepwise|exitfirst|cache|rootdir|basetemp|timeout|instafail|self-cont|md|tx|pyargs|sc$|rs$)"
+    r"|stepwise|exitfirst|cache|rootdir|basetemp|timeout|instafail|self-cont|md|tx|pyargs|sc$|rs$"
+    r"|allure|benchmark|snapshot|doctest|test-group|record|result|out|profile|.*(?:update|regen))"
 )
+_PYTEST = _Tool(("pytest",), rf"(?!{_PYTESTS_OWN})--[\w-]+", "-[Wc]")
 _TOOLS = (
-    _Tool(("pytest",), rf"(?!{_PYTESTS_OWN})--[\w-]+", "-[Wc]"),
+    _PYTEST,
     _Tool(("python", "-m", "unittest", "discover"), "", r"-[stp]|--(?:start|top|pattern)[\w-]*"),
     _Tool(("go", "test"), "-race|-[am]san|-short", "-tags|-cpu|-gcflags"),
     *(
@@ -44,7 +47,8 @@ _TOOLS = (
     _Tool(("dotnet", "test"), "", "-[cf]|--configuration|--framework"),
 )
 _PLAIN = re.compile(r"[\w ,.:=+/*-]+")
-_PATH = re.compile(r"[/:]|\.py$|^(?:\.|\w*tests?\w*)$")
+_TESTS = re.compile(r"::|\.py$|^\.$|(?:^|/)(?:\w+_)?tests?(?:/|$)")
+_ENDS_COMMAND = re.compile(r"^(?:--|\|\|?|;)$|>")
 
 
 def with_options(words: Sequence[str], own: Sequence[str]) -> list[str] | None:
@@ -58,6 +62,8 @@ def with_options(words: Sequence[str], own: Sequence[str]) -> list[str] | None:
     options = list(_options(tool, own[at:]))
     if not all(map(_is_safe, [*launcher, *options])):
         return None
+    if tool is _PYTEST:  # last, so that an option that lacks its value can't take the test's file
+        return [*launcher, *words, *options]
     return [*launcher, *tool.words, *options, *words[len(tool.words) :]]
 
 
@@ -67,18 +73,20 @@ def _is_run_by(tool: _Tool, names: Sequence[str]) -> bool:
 
 def _options(tool: _Tool, arguments: Sequence[str]) -> Iterator[str]:
     for word, following in zip(arguments, [*arguments[1:], "-"], strict=False):
-        if word in ("--", "|", "||", ";") or ">" in word:
+        if _ENDS_COMMAND.search(word):
             return
         name, has_value, _ = word.partition("=")
         if re.fullmatch(tool.valued, name):
             yield from [word] if has_value else [word, following]
         elif tool.flags and re.fullmatch(tool.flags, name):
-            # Only the project knows whether its option takes a value, so go by the next word.
-            is_value = not (
-                has_value or following.startswith(("-", "$")) or _PATH.search(following)
-            )
-            takes_value = tool.words == ("pytest",) and is_value and _PLAIN.fullmatch(following)
-            yield from [word, following] if takes_value else [word]
+            yield from [word] if has_value or tool is not _PYTEST else _of_project(word, following)
+
+
+def _of_project(option: str, following: str) -> list[str]:
+    """Only the project knows whether its option takes a value, so go by the next word."""
+    if following.startswith("-") or _TESTS.search(following) or _ENDS_COMMAND.search(following):
+        return [option]
+    return [option, following] if re.fullmatch(r"[\w,.:+-]+", following) else []
 
 
 def _is_safe(word: str) -> bool:

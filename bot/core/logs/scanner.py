@@ -148,6 +148,7 @@ class Scanner:
             self._outcomes.add_failed(range(self._step_start, last.line.number + 1))
         failures = self._tests.settled(self._outcomes)
         anchors = self._anchors.ranked(failures.cleared)
+        cleared = failures.cleared_ids()
         main = signature.main_error(anchors)
         if main and main.in_failed_step and main.rule.weight >= TOOL_WEIGHT and self._outcome:
             self._tests.drop_tolerated(self._outcomes)
@@ -162,6 +163,7 @@ class Scanner:
             signature=signature.of_tests(tests, count, later) if tests else of_errors,
             message=signature.message_of(main) if main and not tests else None,
             later=later,
+            cleared_tests=cleared,
             stopped_at=self._stopped_at,
             script=self._script(anchors),
             artifact_ids=tuple(self._artifacts),

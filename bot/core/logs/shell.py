@@ -27,8 +27,8 @@ _ENVIRONMENT = r"(\S+): commands\[\d+\]|nox > Running session (\S+)"
 TRIGGER = rf"{_RETRY}|^\++ (?:export [A-Z]|{_TESTER})|\w: commands\[\d+\]|^nox > Running session "
 
 _OTHER_CONFIGURATION = re.compile(
-    r"\b(?:with|on|under|using|against|in) (?:\S+ ){0,2}"
-    r"(?i:backend|device|[cg]pu|cuda|rocm|dtype|precision|python ?3)\b"
+    r"\b(?:with|on|under|using|against|in) (?:(?!same )\S+ ){0,2}"
+    r"(?i:backend|device|[cg]pu|cuda|rocm|dtype|precision|python ?3)\b(?![ :]\d\b)"
 )
 _TRACED = re.compile(r"\++ (.*)")
 _TRACED_ASSIGNMENT = re.compile(r"\++ [A-Z]\w*=")
@@ -192,5 +192,5 @@ def _relevant(variables: Mapping[str, str]) -> dict[str, str]:
         and name.isascii()
         and _SIMPLE_VALUE.fullmatch(value)
         and (name.startswith(("USE_", "ENABLE_", "DISABLE_")) or not _IRRELEVANT.search(name))
-        and not commands.loads_code(name)
+        and not commands.is_unsafe_variable(name)
     }

@@ -1,6 +1,6 @@
 """Which tests failed in each job of a run, from its log and its reports together."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Generic, TypeVar
@@ -41,6 +41,8 @@ class RunTests:
         self.failing: dict[Job, list[FailingTest]] = {}
         self.retried: dict[Job, list[str]] = {}
         """The tests that the log shows failing, and the job's report shows passing on a retry."""
+        self._outdated: Counter[Job] = Counter()
+        """How many of a report's failures the log shows passing on a later try."""
         for root in found.explanation.roots:
             self._add(root.job)
         self.failures = ByTest(
@@ -55,7 +57,7 @@ class RunTests:
     def count(self, job: Job) -> int:
         """How many tests failed, which may be more than were kept."""
         logged = self.found.logs.get(job, LogFacts()).test_count - len(self.retried[job])
-        return max(len(self.failing[job]), logged, self._reported_count(job))
+        return max(len(self.failing[job]), logged, self._reported_count(job) - self._outdated[job])
 
     def knows_every_failure(self, job: Job) -> bool:
         return bool(self.failing.get(job)) and len(self.failing[job]) == self.count(job)
@@ -74,8 +76,10 @@ class RunTests:
 
     def _add(self, job: Job) -> None:
         """A crash is in the log alone. Of a test in both, the log has the id that can be run."""
-        logged, reports = self.found.logs.get(job, LogFacts()).tests, self._reports[job]
-        reported = _reported(reports)
+        log, reports = self.found.logs.get(job, LogFacts()), self._reports[job]
+        logged, cleared = log.tests, ByTest((test, test) for test in log.cleared_tests)
+        reported = [test for test in _reported(reports) if not cleared[test.id]]
+        self._outdated[job] = len({t.id for t in _reported(reports)} - {t.id for t in reported})
         in_log = ByTest((test.id, test) for test in logged)
         messages = ByTest((test.id, test.message) for test in reported)
         flaky = ByTest((t.id, t) for results in reports for t in results.tests if t.flaky)

@@ -25,9 +25,12 @@ def with_env(script, output, **variables):
     ("script", "output", "command"),
     [
         ("pytest -x -n 4 --junitxml=a.xml --cov lib --tb short tests", PYTEST, f"pytest {TEST}"),
-        ("pytest --runslow tests", PYTEST, f"pytest --runslow {TEST}"),
-        ("pytest tests --device cuda -W error", PYTEST, f"pytest --device cuda -W error {TEST}"),
-        ("pytest --dtype=bf16 | tee --append log", PYTEST, f"pytest --dtype=bf16 {TEST}"),
+        ("pytest --runslow tests", PYTEST, f"pytest {TEST} --runslow"),
+        ("pytest tests --device cuda -W error", PYTEST, f"pytest {TEST} --device cuda -W error"),
+        ("pytest --dtype=bf16 | tee --append log", PYTEST, f"pytest {TEST} --dtype=bf16"),
+        ("pytest --device cuda:0 tests", PYTEST, f"pytest {TEST} --device cuda:0"),
+        ("pytest --backend $BACKEND --save out/a.json tests", PYTEST, f"pytest {TEST}"),
+        ("pytest --snapshot-update --test-group 2 tests", PYTEST, f"pytest {TEST}"),
         ("mpirun -n 4 python -m pytest tests", PYTEST, f"mpirun -n 4 python -m pytest {TEST}"),
         ("mpirun -n $RANKS pytest tests", PYTEST, None),
         ("mpirun -n 2 sudo pytest tests", PYTEST, None),
@@ -59,6 +62,8 @@ def test_a_commands_own_variable_stays_among_too_many_others():
 def test_a_script_has_its_steps_variables():
     log = with_env("python tests/run_test.py", "ValueError: no", BACKEND="flash")
     assert facts_of(log).script == "BACKEND=flash python tests/run_test.py"
+    log = with_env("./ci/build.sh", "ValueError: no", UPLOAD_TO_PYPI="1", DRY_RUN="false")
+    assert facts_of(log).script == "./ci/build.sh"
     log = with_env("make build && make test", "ValueError: no", BACKEND="flash")
     assert facts_of(log).script == "export BACKEND=flash\nmake build && make test"
 
@@ -90,6 +95,7 @@ def test_a_discovered_tests_command_runs_it_again(tmp_path):
         ("./ci/build_wheel.sh --upload", False),
         ("./gradlew build publishToSonatype", False),
         ("./gradlew build dockerPush", False),
+        ("PUBLISH=1 ./ci/build.sh", False),
         ("make build release", False),
         ("make -k release test", False),
         ("make test announce", False),
@@ -109,6 +115,7 @@ def test_a_script_is_offered_only_if_all_of_it_builds_or_tests(script, is_offere
         ("cd lib && pytest", "lib", "cd lib && pytest"),
         ("make test", "${{ matrix.package }}", None),
         ("make test", "a/../..", None),
+        ("python test/test_a.py T.test_a", "test", "python test/test_a.py T.test_a"),
         ("make test", "-", None),
     ],
 )

@@ -137,6 +137,16 @@ def test_a_step_ends_behind_a_byte_order_mark_that_powershell_garbled(code_page)
     assert quoted(facts_of(log)) == ["No such service"]
 
 
+def test_a_workers_exception_is_found_behind_its_process_id():
+    lines = [
+        "Traceback (most recent call last):",
+        '  File "core.py", line 3, in run',
+        "KeyError: 'no rope theta'",
+    ]
+    output = "".join(f"(EngineCore_0 pid=5) {line}\n" for line in lines) + chatter(300)
+    assert facts_of(step("./serve", output, 1)).signature == lines[-1]
+
+
 def test_an_actions_own_error_is_quoted():
     log = step("actions/setup-python@v6", "##[error]Version 3.1 is not available")
     assert quoted(facts_of(log + stamped("Post job cleanup.\ngit version 2"))) == [

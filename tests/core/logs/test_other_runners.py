@@ -415,7 +415,13 @@ FAILED = "=== short test summary info ===\nFAILED a.py::test_a - KeyError: 1\n= 
 
 
 @pytest.mark.parametrize(
-    ("said", "failing"), [("Re-running what failed", 0), ("Re-running with the CPU backend", 1)]
+    ("said", "failing"),
+    [
+        ("Re-running what failed", 0),
+        ("Retrying on the same GPU", 0),
+        ("Retrying on GPU 0", 0),
+        ("Re-running with the CPU backend", 1),
+    ],
 )
 def test_a_run_on_another_backend_is_no_retry_whatever_the_log_calls_it(said, failing):
     log = step("./ci.sh", f"{FAILED}{said}\na.py::test_a PASSED\n= 1 passed in 1s =\n", 1)
@@ -446,6 +452,18 @@ def test_a_build_error_after_the_tests_changes_the_signature():
     plain, broken = (facts_of(step("./ci.sh", FAILED + rest, 1)) for rest in ("", error))
     assert (plain.later, [line.text for line in broken.later.excerpt]) == (None, [error])
     assert plain.signature != broken.signature
+
+
+def test_an_abort_at_exit_after_a_gpu_error_is_no_second_failure():
+    abort = "terminate called after throwing an instance of 'c10::Error'"
+    failed = FAILED.replace("KeyError: 1", "RuntimeError: CUDA error: an illegal memory access")
+    assert facts_of(step("pytest", failed + abort, 134)).later is None
+
+
+def test_the_last_attempts_error_comes_first():
+    again = FAILED.replace("KeyError: 1", "ValueError: bad")
+    [test] = facts_of(step("./ci.sh", f"{FAILED}Attempt 1 failed\n{again}", 1)).tests
+    assert test.message.index("ValueError: bad") < test.message.index("KeyError: 1")
 
 
 def test_webdriverio():

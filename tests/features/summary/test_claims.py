@@ -4,7 +4,7 @@ import pytest
 
 from bot.demo.standin.runs import EXIT_CODE, Step
 from tests.support.app import ours
-from tests.support.samples import HALF, log
+from tests.support.samples import HALF, junit, log
 
 EXCUSED = "probably not this change"
 NO_TESTS = [Step("Set up job"), Step("Run tests", "skipped"), Step("Complete job")]
@@ -103,3 +103,25 @@ async def test_the_command_starts_in_the_workflows_working_directory(world, new_
     output = "##[group]Run cargo clippy\ncargo clippy\nshell: sh\n##[endgroup]\nerror[E0425]: no x"
     await world.tell(pull.repo.add_run(pull).add_job("gpu", "failure", log=output).run)
     assert "`cd rust && cargo clippy`" in ours(pull)[0]
+
+
+async def test_a_report_of_the_first_try_does_not_bring_back_a_test_that_passed(world, repo):
+    output = f"{log('half')}Retrying what failed\n{log()}a.c:1:1: error: no\n"
+    run = repo.add_run(pull := open_pull(repo)).add_job("gpu", "failure", log=output).run
+    artifact = run.add_artifact("junit", junit("half"))
+    run.job("gpu").log += f"Artifact ID is {artifact.id}\n".encode()
+    await world.tell(run)
+    assert "a.c:1:1: error: no" in ours(pull)[0]
+    assert "test_half" not in ours(pull)[0]
+
+
+@pytest.mark.parametrize(
+    ("error", "headline"),
+    [("manifest for cuda:99 not found", "1 job failed"), ("i/o timeout", "1 job hit an infra")],
+)
+async def test_a_misspelt_image_is_no_infrastructure_fault(world, repo, error, headline):
+    steps = [Step("Set up job"), Step("Initialize containers", "failure")]
+    job = repo.add_run(pull := open_pull(repo)).start_job("gpu")
+    said = {"log": f"Error response from daemon: {error}", "errors": ["Docker pull failed"]}
+    await world.tell(job.finish("failure", steps=steps, **said).run)
+    assert f"### {headline}" in ours(pull)[0]

@@ -55,6 +55,7 @@ class Failures:
         """The name that GoogleTest has for it, where it is just one of GoogleTest's tests."""
         self.cleared: deque[range] = deque(maxlen=MAX_TESTS)
         """The lines about tests that passed in the end."""
+        self._cleared_keys: deque[Key] = deque(maxlen=MAX_TESTS)
         self._kept: dict[Key, FailedTest] = {}
         self._others: set[int] = set()
         self._uncounted = 0
@@ -94,6 +95,7 @@ class Failures:
         known.spans.extend(spans)
         known.last_line = max(span.stop for span in known.spans) - 1
         known.later_pass = None
+        is_retry = conditions.retries > known.conditions.retries  # whose error then comes first
         if conditions.has_configuration_of(known.conditions):
             known.conditions = conditions
         else:  # no one pass makes up for failures in several configurations
@@ -102,7 +104,7 @@ class Failures:
             known.test = test
         has_room = sum(map(len, known.messages)) < MAX_MESSAGE
         if test.message and test.message not in known.messages and has_room:
-            known.messages.append(test.message)
+            known.messages.insert(0 if is_retry else len(known.messages), test.message)
 
     def count_only(self, key: Key) -> None:
         if key in self._kept or hash(key) in self._others:
@@ -117,6 +119,7 @@ class Failures:
         self._others.discard(hash(key))
         if failure := self._kept.pop(key, None):
             self.cleared.extend(failure.spans)
+            self._cleared_keys.append(key)
         if key.runner in ("bazel", "ctest"):
             for inner, failure in self:
                 if failure.containers == {key}:
@@ -130,6 +133,11 @@ class Failures:
 
     def tests(self) -> tuple[FailingTest, ...]:
         return tuple(map(_finished, self._kept.values()))
+
+    def cleared_ids(self) -> tuple[str, ...]:
+        """Return the tests that failed, but not in the end."""
+        failing = {key.id for key in self._kept}
+        return tuple({redact(k.id): None for k in self._cleared_keys if k.id not in failing})
 
     def last_line(self) -> int | None:
         """Return where the last failing test's report ends, if every one of them was kept."""

@@ -1,6 +1,8 @@
 """Failures in the runner's own steps, before any step of the repository ran."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 from itertools import takewhile
 
 from bot.core.runs.causes.facts import Facts
@@ -28,3 +30,14 @@ def setup_failure(facts: Facts) -> Verdict | None:
         return None
     why = f'It failed in the runner\'s step "{ran[-1].name}", before any step of the workflow ran.'
     return Verdict(job, Cause.INFRASTRUCTURE, evidence=(why,), inferred=True, step=step)
+
+
+def reconsidered(verdict: Verdict, excerpt: Iterable[str]) -> Verdict:
+    """Judge a failure in the runner's steps again, once its log has been read."""
+    is_early = verdict.step and _RUNNERS_STEP.fullmatch(verdict.step.name)
+    if not (verdict.cause is Cause.INFRASTRUCTURE and verdict.inferred and is_early):
+        return verdict
+    if not any(map(_WORKFLOW_AT_FAULT.search, excerpt)):
+        return verdict
+    why = "Its log blames an action or image that the workflow names."
+    return replace(verdict, cause=Cause.FAILED, evidence=(why,))

@@ -73,7 +73,8 @@ def _second_tries(summary: Summary) -> Iterator[str]:
         yield f"{tests} failed, then passed on a retry in the same job."
     if summary.memory.unresolved and not (summary.failures or summary.run_errors or summary.live):
         names = [md.code(job or path.rpartition("/")[2]) for path, job in summary.memory.unresolved]
-        yield f"{listing(names, _INLINE)} went wrong earlier, and no run has shown a pass since."
+        jobs = listing(names, _INLINE)
+        yield f"{jobs} went wrong earlier, and the step that failed hasn't passed in any run since."
 
 
 def _other_checks(summary: Summary, detail: Detail) -> Iterator[str]:

@@ -67,8 +67,7 @@ def _so_far(summary: Summary) -> str:
 
 def _of_green_runs(summary: Summary) -> str:
     if waiting := len(summary.memory.unresolved):
-        verb = "hasn't" if waiting == 1 else "haven't"
-        return f"{count(waiting, 'job')} that failed earlier {verb} passed on this commit"
+        return f"What failed earlier in {count(waiting, 'job')} hasn't passed on this commit"
     had_failed = summary.memory.has_failed or summary.passed_on_rerun
     return "Resolved: the runs pass" if had_failed else "The runs pass"
 

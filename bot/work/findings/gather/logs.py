@@ -9,6 +9,7 @@ import msgspec
 
 from bot.core.base.plain import count
 from bot.core.logs.model import LogFacts
+from bot.core.runs.causes.setup import reconsidered
 from bot.core.runs.model import Job
 from bot.edges.github import actions
 from bot.edges.log_rules import scan_file
@@ -49,7 +50,17 @@ async def with_logs(
             f"Only {len(readings)} of {count(len(jobs), 'failed job')} had their logs read."
         )
     pending = any(each.may_come for each in readings.values())
-    return replace(found, logs=logs, gaps=(*found.gaps, *gaps), log_pending=pending)
+    verdicts = tuple(
+        reconsidered(each, (line.text for line in logs.get(each.job, LogFacts()).excerpt))
+        for each in found.explanation.verdicts
+    )
+    return replace(
+        found,
+        explanation=replace(found.explanation, verdicts=verdicts),
+        logs=logs,
+        gaps=(*found.gaps, *gaps),
+        log_pending=pending,
+    )
 
 
 async def read_logs(
