@@ -121,8 +121,7 @@ async def test_tokens_and_unchanged_replies_are_cached(world):
     await world.tell(run)  # the comment changed the pull request
     github.requests.clear()
     await world.tell(run)
-    asked = [r for r in github.requests if r.kind == "rest" and "/app/hook/" not in r.path]
-    assert {request.status for request in asked} == {304}
+    assert {request.status for request in github.requests if request.kind == "rest"} == {304}
 
 
 async def test_a_missing_permission_parks_the_work_and_names_it(world):

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from bot.demo.standin import StandIn
+from bot.edges.store.schema import timers
 from bot.server.engine.backlog import Backlog
 from bot.server.engine.entries import decode, entries
 from tests.support.quick import PACING, QuickApp
@@ -76,9 +77,10 @@ class World:
         for fault in self.github.faults:
             fault.release()
         self.github.faults.clear()
-        if left := self.tasks():
-            with self._backlog() as (backlog, connection):
-                backlog.drop(connection, [each.id for each in left])
+        with self._backlog() as (backlog, connection):
+            backlog.drop(connection, [each.id for each in entries(connection, time.time())])
+            # Or a periodic task would start in the middle of whichever test runs ten minutes in.
+            connection.execute(timers.update().values(fired_at=time.time() - 1))
         self.parked = 0
 
     def _hasten(self, task):

@@ -24,6 +24,7 @@ TOOL_WEIGHT = 76
 """From this weight on, a rule knows one tool's own wording."""
 
 _LABELLED_WEIGHT = 60  # a bare `error:`, which is better than nothing
+
 CRASHES = ("crash", "abort")
 BUILD_ERRORS = (
     *("compiler error", "compiler driver", "linker", "configure"),
