@@ -10,12 +10,12 @@ MAX_BYTES = 8 << 20
 _MAX_LINE = 1000
 
 _TOKEN = re.compile(
-    r'//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|"(?:[^"\\\n]++|\\.)*+"?'
+    r'//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|"(?>(?:[^"\\\n]++|\\.)*)"?'
     r"|\b(?:[A-Z]++_){0,3}TEST(?:_[FP])?\s*+\(\s*+(?P<suite>\w++)\s*+,\s*+(?P<test>\w++)\s*+\)"
     r"|\#\s*+define\s++MAYBE_\w++[\s\\]++(?P<maybe>DISABLED_\w++)"
     r"|\b(?P<skip>GTEST_SKIP)\s*+\(\s*+\)(?P<said>[^;]{0,1000}+)"
 )
-_OPENING = re.compile(r"\s*+\{(?:\s++|//.*+)*+")
+_OPENING = re.compile(r"\s*+\{(?>(?:\s++|//.*+)*)")
 _COMMENT = re.compile(r"//(.*)|/\*(.*)|^\s*\*(.*)")
 
 

@@ -254,6 +254,6 @@ def _words(node: ast.expr) -> str:
 
 def _comment(line: str) -> str:
     """A `#` inside quotes starts none. Tools' directives aren't prose."""
-    code = re.match(r"""(?:[^#"']++|"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+')*+#""", line)
+    code = re.match(r"""(?>(?:[^#"']++|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')*)#""", line)
     comment = line[code.end() :].strip() if code else ""
     return "" if re.match(r"(noqa|type:|fmt:|pylint:|pragma:)", comment) else comment

@@ -26,7 +26,7 @@ STAMP = re.compile(
     rf"{_ISO_TIME}(?: \d\d[OE][ +]| |$)"  # GitHub Actions; GitLab adds the stream
     rf"|\[{_ISO_TIME}\](?: |$)"  # Jenkins and Buildkite
     # Jenkins's clock is followed by one space or two, and indentation is mostly even.
-    r"|\d\d:\d\d:\d\d(?:  (?=(?:  )*+(?! ))| |$))",
+    r"|\d\d:\d\d:\d\d(?:  (?=(?>(?:  )*)(?! ))| |$))",
     re.MULTILINE,
 )
 """The time that a CI service puts before each line."""
@@ -46,7 +46,7 @@ RELAY = re.compile(
     re.MULTILINE,
 )
 """What a tool puts before the lines that it passes on from another."""
-PREFIX = rf"(?:{STAMP.pattern})?+(?:##\[error\])?+(?:{RELAY.pattern})?+"
+PREFIX = rf"(?>{STAMP.pattern}|)(?>##\[error\]|)(?>{RELAY.pattern}|)"
 """All three layers, as the source of a pattern. Each may be absent."""
 
 _PREFIXES = re.compile(rf"^{PREFIX}(?<=[^\n])", re.MULTILINE)
@@ -57,7 +57,7 @@ _BYTE_ESCAPES, _GH_BYTE_ESCAPES = re.compile(_ESCAPE.encode()), re.compile(_GH_E
 _COLOUR = r"[0-79][0-9;]*+m"
 _ONE_COLOUR = re.compile(rf"\x1b\[{_COLOUR}".encode())
 _SAMPLE, _COMMON = 1024, 6
-_COLOURS = re.compile(rf"\x1b\[(?:{_COLOUR}(?:\x1b\[{_COLOUR})*+|{_JENKINS_NOTE})".encode())
+_COLOURS = re.compile(rf"\x1b\[(?:{_COLOUR}(?>(?:\x1b\[{_COLOUR})*)|{_JENKINS_NOTE})".encode())
 
 
 def without_escapes(text: str) -> str:

@@ -20,7 +20,7 @@ _WORKSPACE = re.compile(
 )
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)")
 # Quoted text without expansions, and words that the shell takes as they are.
-_PLAIN_SHELL = re.compile(r"""(?:'[^']*'|"[^"$`\\!]*"|&&|[\w .,:=+@%/\[\]*^-])*+""")
+_PLAIN_SHELL = re.compile(r"""(?>(?:'[^']*'|"[^"$`\\!]*"|&&|[\w .,:=+@%/\[\]*^-])*)""")
 _OUTSIDE_CHECKOUT = re.compile(r"(?:^|=|^-\w)(?:/(?!/)|~|[A-Z]:/)|(?:^|[=/])\.\.(?:/|$)|://")
 _TOOL = re.compile(
     r"(?:(?:uv|poetry|pdm|hatch|pixi|pipenv) run (?:--\S+ )*|bundle exec |npx |python[\d.]* -m )*"

@@ -7,7 +7,7 @@ from bot.core.logs.lines import Line
 
 _ECHO_REACH = 20
 _RULER = re.compile(
-    r"[\s|+├┌└]*+([-=_*#~─━⎯―═.])(?:\1|[ |+┼┬┴┤┐┘]){7,}+(?:\[\d+/\d+\]⎯*)?$|\s*[|│]$"
+    r"[\s|+├┌└]*+([-=_*#~─━⎯―═.])(?>(?:\1|[ |+┼┬┴┤┐┘]){7,})(?:\[\d+/\d+\]⎯*)?$|\s*[|│]$"
 )
 _FILLER = re.compile(
     r"(?:\s*\d+ ?\|)?[\W_]*+$|\s*(?:Error Message|Stack Trace|Traceback[\w ()]*):$"

@@ -15,7 +15,7 @@ from bot.core.logs.patterns import compile_any
 
 _ANCHOR = re.compile(
     # First come the places where `^` and `$` are text.
-    r"\\Q.*?(?:\\E|$)|\\[pP]\{\^|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*+\]?"
+    r"\\Q.*?(?:\\E|$)|\\[pP]\{\^|\\.|\[\^?\]?(?>(?:\[:\^?\w+:\]|\\.|[^\]])*)\]?"
     r"|\^(?:\\s[*+]|\\W\*| [*+])?|\$",
     re.DOTALL,
 )

@@ -8,7 +8,7 @@ _SCRIPT = re.compile(r"(\S+\.[cm]?[jt]sx?)(?::\d+){0,2} [>\u203a] ")
 _BETWEEN_TITLES = re.compile(r" [>\u203a] ")
 _PATH = re.compile(r"(?:[^\[(:]*\.py::)?[^\[( ]*")
 _SEPARATOR = re.compile(r"\.py::|::|[./\\#]")
-_SIGNATURE = re.compile(r"\((?:[A-Za-z][\w.\[\]]*+(?:, ?)?)*+\)(?=\[\d+\]$|$)")
+_SIGNATURE = re.compile(r"\((?>(?:[A-Za-z][\w.\[\]]*+(?:, ?)?)*)\)(?=\[\d+\]$|$)")
 _ABSL_CASE = re.compile(r"test\w*\d")
 _NO_SCOPE = ("", "__main__")
 

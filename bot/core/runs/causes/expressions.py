@@ -11,7 +11,7 @@ from bot.core.runs.workflows import scalar_text
 
 UNKNOWN: Any = object()
 
-_TOKEN = re.compile(r"'(?:[^']|'')*+'|[\w.*-]++|[=!]=|&&|\|\||\S")
+_TOKEN = re.compile(r"'(?>(?:[^']|'')*)'|[\w.*-]++|[=!]=|&&|\|\||\S")
 _LITERALS = {"true": True, "false": False, "null": None}
 _LONGEST = 2000
 

@@ -14,7 +14,7 @@ _READS_RESULTS = re.compile(
 )
 _NOTIFIES = re.compile(r"slack|discord|teams|telegram|mail|webhook|notif|comment|\bcurl\b", re.I)
 _FAILS = re.compile(r"\bexit[ (]+[1-9]|setFailed|^false$", re.MULTILINE)
-_ONLY_FAILS = re.compile(r"(?:(?:echo [^\n;&]*+|exit \d++|false)[\s;&]*+)++")
+_ONLY_FAILS = re.compile(r"(?>(?:(?:echo [^\n;&]*+|exit \d++|false)[\s;&]*+)+)")
 _NAME = re.compile(
     r"^(?:ci |pr )?(?:finish(?:ed)?|final|done|complete|conclusion|results?|status|success"
     r"|required|summary|aggregate|green)$"
