@@ -34,7 +34,7 @@ class QuickApp(App):
 
     @cached_property
     def database(self):
-        """The server's own. Reading it costs a twentieth of what `/metrics` does."""
+        """The server's own. Reading it is cheaper than asking for `/metrics`."""
         return Database(parse_url(load_settings(self.environment).database_url))
 
     async def depths(self):

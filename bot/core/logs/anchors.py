@@ -32,7 +32,7 @@ BUILD_ERRORS = (
 )
 """The rules, by name, whose lines no test runner prints in its summary."""
 
-_FIRST, _LAST = 6, 3  # anchors kept of each rule in a step
+_FIRST, LAST_KEPT = 6, 3  # anchors kept of each rule in a step
 _KEPT = 40  # of the whole log
 _REACH = 80  # lines on each side of an anchor
 _ERRORS_KEPT = 300  # of each rule
@@ -85,7 +85,7 @@ class Anchors:
         same = self._step[rule]
         if same and same[-1].line.number == cursor.line.number:
             return
-        if len(same) == _FIRST + _LAST:
+        if len(same) == _FIRST + LAST_KEPT:
             del same[_FIRST]
         same.append(Anchor(cursor, rule))
         self._has_annotation |= cursor.line.marker == "error"
@@ -124,7 +124,7 @@ class Anchors:
     def ranked(self, cleared: Collection[range]) -> list[Anchor]:
         """Return the anchors, best first. `cleared` are the lines of tests that later passed."""
         for anchor in self._best:
-            if any(anchor.line.number in lines for lines in cleared):
+            if anchor.line.is_within(cleared):
                 anchor.score *= _PASSED
         return sorted(self._relevant(), key=lambda anchor: -anchor.score)
 

@@ -44,7 +44,7 @@ def choose(
     anchors: Sequence[Anchor], matcher: Matcher, cleared: Collection[range]
 ) -> tuple[LogLine, ...]:
     """`anchors` come best first. `cleared` lines, as of a test that passed later, are left out."""
-    if anchors and any(anchors[0].line.number in lines for lines in cleared):
+    if anchors and anchors[0].line.is_within(cleared):
         cleared = ()  # the log shows nothing better
     scores: dict[Line, float] = {}
     for rank, anchor in enumerate(anchors):
@@ -52,7 +52,7 @@ def choose(
         is_new_kind = all(better.rule != anchor.rule for better in anchors[:rank])
         score = anchor.score * (_SAME_ERROR if is_repeat else 1)
         for line, share in _block(anchor, _NEW_KIND if is_new_kind else 1, matcher):
-            if not any(line.number in lines for lines in cleared):
+            if not line.is_within(cleared):
                 scores[line] = max(scores.get(line, 0), score * share)
     seen: Counter[str] = Counter()
     for line in sorted(scores, key=lambda line: -scores[line]):

@@ -1,7 +1,7 @@
 """The lines of a window of a log, which are decoded only when somebody looks at them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from bot.core.base.console import MARKER, RELAY, STAMP
@@ -34,6 +34,9 @@ class Line(NamedTuple):
     @property
     def indent(self) -> int:
         return len(self.body) - len(self.body.lstrip())
+
+    def is_within(self, spans: Iterable[range]) -> bool:
+        return any(self.number in lines for lines in spans)
 
 
 class Window:

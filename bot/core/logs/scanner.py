@@ -8,7 +8,15 @@ from typing import Literal
 
 from bot.core.base.secrets import redact
 from bot.core.logs import crashes, excerpt, shell, signature, steps
-from bot.core.logs.anchors import ANNOTATION, CRASHES, EXCEPTION, TOOL_WEIGHT, Anchor, Anchors
+from bot.core.logs.anchors import (
+    ANNOTATION,
+    CRASHES,
+    EXCEPTION,
+    LAST_KEPT,
+    TOOL_WEIGHT,
+    Anchor,
+    Anchors,
+)
 from bot.core.logs.exceptions import innermost_error
 from bot.core.logs.lines import Cursor, Window
 from bot.core.logs.model import FailingTest, LogFacts
@@ -25,8 +33,8 @@ TRIGGERS = (*RUNNER_TRIGGERS, shell.TRIGGER, steps.TRIGGER, _ARTIFACT)
 _SHELL, _STEPS, _ARTIFACTS, _RULES = range(len(RUNNER_TRIGGERS), len(TRIGGERS) + 1)
 
 # Of a rule's matches in a window, the first and the last 200 are read. Once the rule has proved
-# common in a step, only the last 3 are, which are all that `Anchors` would keep.
-_SAMPLE, _COMMON, _LAST = 200, 2000, 3
+# common in a step, only the last few are, which are all that `Anchors` would keep.
+_SAMPLE, _COMMON = 200, 2000
 
 MAX_SECONDS = 20
 """Of CPU. After that the scan skips to the log's last window, which gets a quarter as long."""
@@ -91,7 +99,7 @@ class Scanner:
             if index >= _RULES:
                 is_common = self._matches[index] >= _COMMON
                 self._matches[index] += len(offsets)
-                del offsets[slice(-_LAST) if is_common else slice(_SAMPLE, -_SAMPLE)]
+                del offsets[slice(-LAST_KEPT) if is_common else slice(_SAMPLE, -_SAMPLE)]
             line_end = -1
             for offset in offsets:
                 if offset > line_end:

@@ -56,7 +56,8 @@ def message_of(main: Anchor) -> str:
     """Return the error's line, or all of its lines if they give the size of a mismatch."""
     lines = [main.line, *islice(main.below(), main.rule.after)]
     texts = [redact(line.body.strip())[:_MAX_LENGTH] for line in lines]
-    return whole if mismatch(whole := "\n".join(texts)) else texts[0]
+    whole = "\n".join(texts)
+    return whole if mismatch(whole) else texts[0]
 
 
 def _whole_error(anchor: Anchor) -> str:

@@ -7,14 +7,12 @@ from bot.core.base import markdown as md
 from bot.core.config.model import Config
 
 PREFIX = "/firstfail"
+"""Before any command, where the short forms are off or belong to another bot."""
 
 
 def to_type(words: str, config: Config) -> str:
     """Return a command in Markdown, in the shortest form that the repository takes."""
     return md.code(f"/{words}" if config.commands.short else f"{PREFIX} {words}")
-
-
-"""Before any command, where the short forms are off or belong to another bot."""
 
 
 class Who(StrEnum):

@@ -78,8 +78,10 @@ class RunTests:
         """A crash is in the log alone. Of a test in both, the log has the id that can be run."""
         log, reports = self.found.logs.get(job, LogFacts()), self._reports[job]
         logged, cleared = log.tests, ByTest((test, test) for test in log.cleared_tests)
-        reported = [test for test in _reported(reports) if not cleared[test.id]]
-        self._outdated[job] = len({t.id for t in _reported(reports)} - {t.id for t in reported})
+        listed = _reported(reports)
+        outdated = {test.id for test in listed if cleared[test.id]}
+        reported = [test for test in listed if test.id not in outdated]
+        self._outdated[job] = len(outdated)
         in_log = ByTest((test.id, test) for test in logged)
         messages = ByTest((test.id, test.message) for test in reported)
         flaky = ByTest((t.id, t) for results in reports for t in results.tests if t.flaky)

@@ -141,8 +141,9 @@ class Failures:
 
     def last_line(self) -> int | None:
         """Return where the last failing test's report ends, if every one of them was kept."""
-        is_whole = self.count() == len(self._kept)
-        return max((each.last_line for each in self._kept.values() if is_whole), default=None)
+        if self.count() != len(self._kept):
+            return None
+        return max((each.last_line for each in self._kept.values()), default=None)
 
     def count(self) -> int:
         return len(self._kept) + len(self._others) + self._uncounted

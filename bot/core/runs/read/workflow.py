@@ -48,7 +48,7 @@ def _load(text: str) -> dict[Any, Any]:
 
 
 def _job(name: str, job: dict[Any, Any], called: Workflow | None, folder: str) -> JobSpec:
-    strategy = _mapping(job.get("strategy"))
+    strategy, folder = _mapping(job.get("strategy")), _default_folder(job) or folder
     needs, minutes = job.get("needs") or [], job.get("timeout-minutes")
     return JobSpec(
         id=name,
@@ -62,9 +62,7 @@ def _job(name: str, job: dict[Any, Any], called: Workflow | None, folder: str) -
         timeout_minutes=minutes if isinstance(minutes, float) else None,
         concurrency=_group(job),
         env=_values(job.get("env")),
-        steps=tuple(
-            _step(step, _default_folder(job) or folder) for step in _mappings(job.get("steps"))
-        ),
+        steps=tuple(_step(step, folder) for step in _mappings(job.get("steps"))),
         uses=_text(job.get("uses")) or None,
         called=called,
     )
