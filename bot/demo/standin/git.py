@@ -1,12 +1,21 @@
-"""A bare repository on disk, read and written with git's plumbing."""
+"""A bare repository on disk.
+
+Dulwich reads and writes its objects, since starting git for each one would take most of a test's
+time. Git itself makes the diffs and merges.
+"""
 
 import os
 import re
+import stat
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from graphlib import TopologicalSorter
 from pathlib import Path
+
+from dulwich import objects
+from dulwich.object_store import DiskObjectStore, commit_tree_changes
 
 Files = Mapping[str, str | bytes | None]
 ZERO = "0" * 40
@@ -25,6 +34,7 @@ autogc = false
 allowFilter = true
 allowAnySHA1InWant = true
 """
+_KINDS = {stat.S_IFDIR: "tree", objects.S_IFGITLINK: "commit"}
 _CHANGES = {"A": "added", "D": "removed", "M": "modified", "T": "changed"}
 
 
@@ -57,7 +67,6 @@ class Entry:
     name: str
     type: str
     sha: str
-    size: int
 
 
 @dataclass(frozen=True)
@@ -72,6 +81,8 @@ class Change:
 class Git:
     def __init__(self, folder: Path, default_branch: str, parent: "Git | None") -> None:
         self.folder = folder
+        self._objects = DiskObjectStore(folder / "objects")
+        self._commits: dict[str, Commit] = {}
         self._answers: dict[tuple[str, ...], bytes] = {}
         for name in ("objects/info", "refs/heads"):
             (folder / name).mkdir(parents=True)
@@ -129,7 +140,7 @@ class Git:
         for prefix in ("refs/heads/", "refs/"):
             if sha := self.ref(prefix + name.removeprefix("refs/")):
                 return sha
-        if ("cat-file", "commit", name) in self._answers:
+        if name in self._commits:
             return name
         if not re.fullmatch(r"[0-9a-f]{7,40}", name):
             return None
@@ -138,40 +149,48 @@ class Git:
         )
 
     def commit(self, sha: str) -> Commit:
-        head, _, message = self._recall("cat-file", "commit", sha).decode().partition("\n\n")
-        lines = [line.partition(" ")[::2] for line in head.split("\n")]
-        fields = dict(lines)
-        parents = tuple(value for name, value in lines if name == "parent")
-        author, committer = _signature(fields["author"]), _signature(fields["committer"])
-        return Commit(sha, fields["tree"], parents, author, committer, message.rstrip("\n"))
+        if sha not in self._commits:
+            self._commits[sha] = _commit(sha, self._raw(sha).decode())
+        return self._commits[sha]
 
     def commits(self, base: str | None, head: str) -> list[Commit]:
         """What `head` has and `base` lacks, oldest first."""
-        span = f"{base}..{head}" if base else head
-        shas = self._recall("rev-list", "--reverse", "--topo-order", span).decode().split()
-        return [self.commit(sha) for sha in shas]
+        known = self._history(base) if base else {}
+        order = TopologicalSorter(self._history(head)).static_order()
+        return [self.commit(sha) for sha in order if sha not in known]
 
     def merge_base(self, one: str, other: str) -> str | None:
-        return self._recall("merge-base", one, other, check=False).decode().strip() or None
+        theirs = self._history(other)
+        return next((it.sha for it in reversed(self.commits(None, one)) if it.sha in theirs), None)
+
+    def _history(self, tip: str) -> dict[str, tuple[str, ...]]:
+        """The parents of `tip` and of each of its ancestors."""
+        parents: dict[str, tuple[str, ...]] = {}
+        waiting = [tip]
+        while waiting:
+            if (sha := waiting.pop()) not in parents:
+                parents[sha] = self.commit(sha).parents
+                waiting += parents[sha]
+        return parents
 
     def entries(self, tree: str) -> list[Entry]:
-        rows = self._recall("ls-tree", "-lz", tree).decode().split("\0")[:-1]
-        found = []
-        for row in rows:
-            facts, _, name = row.partition("\t")
-            _, kind, sha, size = facts.split()
-            found.append(Entry(name, kind, sha, int(size) if kind == "blob" else 0))
-        return found
+        return [
+            Entry(name.decode(), _KINDS.get(mode, "blob"), sha.decode())
+            for name, mode, sha in objects.parse_tree(self._raw(tree), sha_len=20)
+        ]
 
     def find(self, commit: str, path: str) -> Entry | None:
-        entry: Entry | None = Entry("", "tree", self.commit(commit).tree, 0)
+        entry: Entry | None = Entry("", "tree", self.commit(commit).tree)
         for name in filter(None, path.split("/")):
             inside = self.entries(entry.sha) if entry and entry.type == "tree" else []
             entry = next((each for each in inside if each.name == name), None)
         return entry
 
     def blob(self, sha: str) -> bytes:
-        return self._recall("cat-file", "blob", sha)
+        return self._raw(sha)
+
+    def size(self, entry: Entry) -> int:
+        return len(self.blob(entry.sha)) if entry.type == "blob" else 0
 
     def changes(self, before: str, after: str) -> list[Change]:
         output = self._recall("diff-tree", "-r", "-z", "--raw", "--numstat", before, after)
@@ -190,38 +209,59 @@ class Git:
         self, branch: str, parent: str | None, files: Files, text: str, by: Signature
     ) -> None:
         """Commit `files` on `branch`. None deletes a file."""
-        script = [f"commit refs/heads/{branch}\ncommitter {by}\n".encode(), _data(text + "\n")]
-        if parent:
-            script.append(f"from {parent}\n".encode())
+        changes: list[tuple[bytes, int | None, objects.ObjectID | None]] = []
         for path, content in files.items():
-            quoted = "".join(f"\\{byte:03o}" for byte in path.encode())
-            if content is None:
-                script.append(f'D "{quoted}"\n'.encode())
-            else:
-                script += [f'M 100644 inline "{quoted}"\n'.encode(), _data(content)]
-        self.run("fast-import", "--quiet", stdin=b"".join(script))
+            if content is not None:
+                blob = objects.Blob.from_string(
+                    content.encode() if isinstance(content, str) else content
+                )
+                self._objects.add_object(blob)
+                changes.append((path.encode(), stat.S_IFREG | 0o644, blob.id))
+            elif parent and self.find(parent, path):
+                changes.append((path.encode(), None, None))
+        before = _id(self.commit(parent).tree) if parent else objects.Tree()
+        tree = commit_tree_changes(self._objects, before, changes).decode()
+        sha = self._store_commit(tree, [parent] if parent else [], text, by, by)
+        self.set_ref(f"refs/heads/{branch}", sha)
 
     def commit_tree(
         self, tree: str, parents: Sequence[str], message: str, author: Signature, date: datetime
     ) -> str:
         """A commit that GitHub itself makes."""
         committer = Signature("GitHub", "noreply@github.com", date)
-        lines = [f"tree {tree}", *(f"parent {sha}" for sha in parents)]
-        lines += [f"author {author}", f"committer {committer}", "", message.rstrip(), ""]
-        stored = self.run(
-            "hash-object", "-wt", "commit", "--stdin", stdin="\n".join(lines).encode()
-        )
-        return stored.decode().strip()
+        return self._store_commit(tree, parents, message.rstrip(), author, committer)
 
     def merged_tree(self, ours: str, theirs: str) -> str | None:
         """None for a conflict."""
+        if ours in self._history(theirs):
+            return self.commit(theirs).tree
         merged = self._recall("merge-tree", "--write-tree", ours, theirs, check=False)
         return merged.decode().strip() or None
 
+    def _raw(self, sha: str) -> bytes:
+        return self._objects.get_raw(_id(sha))[1]
 
-def _data(content: str | bytes) -> bytes:
-    raw = content.encode() if isinstance(content, str) else content
-    return b"data %d\n%b\n" % (len(raw), raw)
+    def _store_commit(
+        self, tree: str, parents: Sequence[str], text: str, author: Signature, committer: Signature
+    ) -> str:
+        lines = [f"tree {tree}", *(f"parent {sha}" for sha in parents)]
+        lines += [f"author {author}", f"committer {committer}", "", text, ""]
+        stored = objects.Commit.from_string("\n".join(lines).encode())
+        self._objects.add_object(stored)
+        return self.commit(stored.id.decode()).sha
+
+
+def _id(sha: str) -> objects.ObjectID:
+    return objects.ObjectID(sha.encode())
+
+
+def _commit(sha: str, text: str) -> Commit:
+    head, _, message = text.partition("\n\n")
+    lines = [line.partition(" ")[::2] for line in head.split("\n")]
+    fields = dict(lines)
+    parents = tuple(value for name, value in lines if name == "parent")
+    author, committer = _signature(fields["author"]), _signature(fields["committer"])
+    return Commit(sha, fields["tree"], parents, author, committer, message.rstrip("\n"))
 
 
 def _signature(line: str) -> Signature:

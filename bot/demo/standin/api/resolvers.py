@@ -155,9 +155,9 @@ def _tree_or_blob(repo: Repo, entry: Entry) -> Json:
     return {
         "__typename": "Blob",
         "oid": entry.sha,
-        "byteSize": entry.size,
+        "byteSize": len(content),
         "isBinary": binary,
-        "isTruncated": not binary and entry.size > _TEXT_BYTES,
+        "isTruncated": not binary and len(content) > _TEXT_BYTES,
         "text": None if binary else content[:_TEXT_BYTES].decode(errors="replace"),
     }
 

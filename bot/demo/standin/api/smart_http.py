@@ -1,6 +1,7 @@
 """Git over HTTP: git's own two services, behind GitHub's sign-in and its rules for pushes."""
 
 import asyncio
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from aiohttp import web
@@ -14,6 +15,8 @@ from bot.demo.standin.site import Push
 from bot.demo.standin.traffic import Request
 
 _FLUSH = b"0000"
+# Version 2 of the protocol opens with these, and lists no refs until it is asked.
+_CAPABILITIES = ("version 2", "ls-refs=unborn", "fetch=shallow wait-for-done filter")
 
 
 @dataclass(frozen=True)
@@ -57,16 +60,21 @@ async def _backend(repo: Repo, http: web.Request) -> web.Response:
     if service not in ("git-upload-pack", "git-receive-pack"):
         return web.Response(status=403, text="Please upgrade your git client.")
     protocol = http.headers.get("Git-Protocol", "")
-    options = ["--stateless-rpc", *(["--advertise-refs"] if is_listing else []), str(repo.git_dir)]
-    body = await http.read()  # aiohttp has undone chunking and gzip
-    # A thread, unlike an asyncio child, needs no care when the loop closes under it.
-    done = await asyncio.to_thread(
-        repo.git.attempt, service.removeprefix("git-"), *options, stdin=body, GIT_PROTOCOL=protocol
-    )
-    output = done.stdout  # which tells the client of an error too
+
+    async def run(*options: str) -> bytes:
+        command = (service.removeprefix("git-"), "--stateless-rpc", *options, str(repo.git_dir))
+        body = await http.read()  # aiohttp has undone chunking and gzip
+        # A thread, unlike an asyncio child, needs no care when the loop closes under it.
+        done = await asyncio.to_thread(
+            repo.git.attempt, *command, stdin=body, GIT_PROTOCOL=protocol
+        )
+        return done.stdout  # which tells the client of an error too
+
     if not is_listing:
-        return web.Response(body=output, content_type=f"application/x-{service}-result")
-    heading = _packet(f"# service={service}\n".encode()) + _FLUSH
+        return web.Response(body=await run(), content_type=f"application/x-{service}-result")
+    is_version_2 = (service, protocol) == ("git-upload-pack", "version=2")
+    output = _packets(_CAPABILITIES) if is_version_2 else await run("--advertise-refs")
+    heading = _packets([f"# service={service}"])
     return web.Response(
         body=heading + output, content_type=f"application/x-{service}-advertisement"
     )
@@ -123,9 +131,13 @@ def _objection(repo: Repo, caller: Caller, update: _Update) -> str | None:
 
 def _rejection(reasons: dict[str, str | None], banded: bool) -> web.Response:
     lines = ["unpack ok", *(f"ng {ref} {why or 'failed'}" for ref, why in reasons.items())]
-    report = b"".join(_packet(f"{line}\n".encode()) for line in lines) + _FLUSH
+    report = _packets(lines)
     body = _packet(b"\1" + report) + _FLUSH if banded else report
     return web.Response(body=body, content_type="application/x-git-receive-pack-result")
+
+
+def _packets(lines: Iterable[str]) -> bytes:
+    return b"".join(_packet(f"{line}\n".encode()) for line in lines) + _FLUSH
 
 
 def _packet(data: bytes) -> bytes:

@@ -91,7 +91,7 @@ def entry(repo: BaseRepo, ref: str, path: str, it: Entry) -> Json:
         "name": it.name,
         "path": path,
         "sha": it.sha,
-        "size": it.size,
+        "size": repo.git.size(it),
         "url": urls["self"],
         "git_url": urls["git"],
         "html_url": urls["html"],
@@ -101,7 +101,7 @@ def entry(repo: BaseRepo, ref: str, path: str, it: Entry) -> Json:
 
 
 def file(repo: BaseRepo, ref: str, path: str, it: Entry) -> Json:
-    small = it.size <= _CONTENT_LIMIT
+    small = repo.git.size(it) <= _CONTENT_LIMIT
     content = base64.encodebytes(repo.git.blob(it.sha)).decode() if small else ""
     return entry(repo, ref, path, it) | {
         "encoding": "base64" if small else "none",
