@@ -51,9 +51,11 @@ class Clone:
         if sha in self._present:
             return
         _require_id(sha)
-        if remote.kinds(self._git, [sha])[sha] == "missing":
+        kind = remote.kinds(self._git, [sha])[sha]
+        if kind == "missing":
             remote.fetch_commit(self._git, sha)
-        if remote.kinds(self._git, [sha])[sha] != "commit":
+            kind = remote.kinds(self._git, [sha])[sha]
+        if kind != "commit":
             raise RefusedError(f"{sha} isn't a commit")
         self._present.add(sha)
 
@@ -141,14 +143,14 @@ class Clone:
 
         If it is at `sha` already, nothing is wrong.
         """
-        remote.require_own(self._git, branch)
+        remote.require_own(branch)
         if expected is not None:
             _require_id(expected)
         remote.update(self._git, branch, self._have(sha), expected)
 
     def delete(self, branch: str, expected: str) -> None:
         """Delete one of our branches, if it is still at `expected`. It may be gone already."""
-        remote.require_own(self._git, branch)
+        remote.require_own(branch)
         _require_id(expected)
         remote.update(self._git, branch, None, expected)
 

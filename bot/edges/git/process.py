@@ -9,7 +9,7 @@ from base64 import b64encode
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import IO
 
 from bot.core.base.errors import RefusedError, UnavailableError
@@ -76,6 +76,8 @@ class Git:
 
     def __init__(self, lease: Lease, url: str, token: str, timeout: float) -> None:
         self.lease = lease
+        self.present: set[str] = set()
+        """Blobs that the cache is known to have. It loses none while the lease is held."""
         self._timeout = timeout
         self._config = {**_CONFIG, "remote.origin.url": url}
         self._secrets: tuple[str, ...] = ()
@@ -127,12 +129,23 @@ class Git:
 @cache
 def git_version() -> str:
     """Return the installed git's version, refusing one that is too old."""
-    _, output, _ = _execute(("version",), _inherited() | _ENVIRONMENT, b"", None, 60)
+    _, output, _ = _without_repository("version")
     found = re.search(r"(\d+)\.(\d+)\S*", output.decode(errors="replace"))
     if not found or (int(found[1]), int(found[2])) < _OLDEST:
         have = found[0] if found else "one that gives no version"
         raise RefusedError(f"git {_OLDEST[0]}.{_OLDEST[1]} or later is needed, not {have}")
     return found[0]
+
+
+@lru_cache(maxsize=1024)
+def is_branch_name(name: str) -> bool:
+    """A valid name has none of the characters that mean something in a refspec."""
+    if not is_passable(name):
+        return False
+    status, _, _ = _without_repository("check-ref-format", f"refs/heads/{name}")
+    if status not in (0, 1):
+        raise UnavailableError(f"git check-ref-format failed: exit status {status}")
+    return status == 0
 
 
 def is_passable(name: str) -> bool:
@@ -149,8 +162,12 @@ def quote(said: str) -> str:
     return text if len(text) <= 1500 else f"{text[:500]}…{text[-999:]}"
 
 
+def _without_repository(*arguments: str) -> tuple[int, bytes, bytes]:
+    return _execute(arguments, _inherited() | _ENVIRONMENT, b"", None, 60)
+
+
 def _inherited() -> dict[str, str]:
-    env = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
+    env = {name: os.environ[name] for name in os.environ if _INHERITED.fullmatch(name)}
     if bundle := env.get("SSL_CERT_FILE") or env.get("CURL_CA_BUNDLE"):
         env.setdefault("GIT_SSL_CAINFO", bundle)  # not every build of git reads the other two
     if folder := env.get("SSL_CERT_DIR"):

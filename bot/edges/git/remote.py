@@ -8,7 +8,7 @@ from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_random_
 
 from bot.core.base.commits import OWN_PREFIX, PushRefusedError
 from bot.core.base.errors import RefusedError, UnavailableError
-from bot.edges.git.process import Git, Outcome, is_passable, quote
+from bot.edges.git.process import Git, Outcome, is_branch_name, quote
 
 _HEADS = "refs/heads/"
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
@@ -39,7 +39,7 @@ def heads(git: Git) -> dict[str, str]:
 
 
 def fetch_branch(git: Git, branch: str) -> str | None:
-    return _fetch_ref(git, _HEADS + branch, _NO_BRANCH) if _is_branch_name(git, branch) else None
+    return _fetch_ref(git, _HEADS + branch, _NO_BRANCH) if is_branch_name(branch) else None
 
 
 def fetch_commit(git: Git, sha: str) -> None:
@@ -49,7 +49,8 @@ def fetch_commit(git: Git, sha: str) -> None:
 
 def fetch_blobs(git: Git, blobs: Iterable[str]) -> None:
     """Download those that the cache lacks, in one request."""
-    missing = [blob for blob, kind in kinds(git, blobs).items() if kind == "missing"]
+    doubtful = set(blobs) - git.present
+    missing = [blob for blob, kind in kinds(git, doubtful).items() if kind == "missing"]
     if missing:
         # If we named the commits that we have, the server would take their blobs for ours too.
         config = {"fetch.negotiationAlgorithm": "noop"}
@@ -57,6 +58,7 @@ def fetch_blobs(git: Git, blobs: Iterable[str]) -> None:
         outcome = _retried(lambda: git.attempt(*fetch, stdin=wanted, config=config, downloads=True))
         if outcome.status:
             raise outcome.failure()
+    git.present |= doubtful
 
 
 def kinds(git: Git, ids: Iterable[str]) -> dict[str, str]:
@@ -70,10 +72,10 @@ def id_lines(ids: Iterable[str]) -> bytes:
     return "".join(f"{sha}\n" for sha in ids).encode()
 
 
-def require_own(git: Git, branch: str) -> None:
+def require_own(branch: str) -> None:
     if not branch.startswith(OWN_PREFIX):
         raise RefusedError(f"only branches under {OWN_PREFIX} are written, and {branch!r} isn't")
-    if not _is_branch_name(git, branch):
+    if not is_branch_name(branch):
         raise RefusedError(f"{branch!r} isn't a valid branch name")
 
 
@@ -133,13 +135,3 @@ def _retried(read: Callable[[], Outcome]) -> Outcome:
 
 def _failed_briefly(outcome: Outcome) -> bool:
     return bool(outcome.status and _BRIEF_FAILURE.search(outcome.errors))
-
-
-def _is_branch_name(git: Git, name: str) -> bool:
-    """A valid name has none of the characters that mean something in a refspec."""
-    if not is_passable(name):
-        return False
-    outcome = git.attempt("check-ref-format", _HEADS + name)
-    if outcome.status not in (0, 1):
-        raise outcome.failure()
-    return outcome.status == 0
