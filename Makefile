@@ -11,7 +11,7 @@ serve: .venv/run.installed ## run the App; the first time, a page sets it up
 	$(BIN)/firstfail serve
 
 test: .venv/dev.installed
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=8
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=8 --dist=worksteal
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .

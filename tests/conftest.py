@@ -12,7 +12,9 @@ from tests.support.other_ci import other_ci
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("quick")
 
-_numbers = count(1)
+gc.set_threshold(20_000)  # with the default of 700, a twentieth of the time goes to collections
+
+_numbers, _folders = count(1), count(1)
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -47,7 +49,9 @@ def _no_real_settings(monkeypatch, tmp_path_factory):
         ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("PYTHONSAFEPATH", "")  # so that it is undone: `run_limited` sets it
-    monkeypatch.setenv("FIRSTFAIL_DATA", str(tmp_path_factory.mktemp("data")))
+    monkeypatch.setenv(
+        "FIRSTFAIL_DATA", str(tmp_path_factory.mktemp(f"data{next(_folders)}", numbered=False))
+    )
 
 
 @pytest.fixture
@@ -57,7 +61,7 @@ def firstfail():
     def run(*arguments, stdin=b"", cwd=None, env=None):
         words = [*map(str, arguments)]
         env = {**os.environ, "FIRSTFAIL_DEBUG": "1", "PYTHONUTF8": "1", **(env or {})}
-        options = {"cwd": cwd, "env": {name: str(env[name]) for name in env}, "timeout": 300}
+        options = {"cwd": cwd, "env": {name: str(env[name]) for name in env}}
         done = run_command(words, stdin=stdin, **options)
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert "Traceback (most recent call last)" not in done.stderr, done.stderr

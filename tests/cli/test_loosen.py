@@ -2,11 +2,10 @@
 
 import json
 import os
-import subprocess
-import sys
 
 import pytest
 
+from tests.support.forked import python
 from tests.support.skipping import commit, files_in
 
 SOURCE = """\
@@ -33,8 +32,7 @@ def results(repo, tmp_path):
         log, report = tmp_path / f"{near}.log", tmp_path / f"{near}.xml"
         own = {"NEAR": str(near), "OTHER": str(other), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
         options = ["-p", "no:cacheprovider", "--color=yes", f"--junitxml={report}"]
-        command = [sys.executable, "-B", "-m", "pytest", *options]
-        printed = subprocess.run(command, env=os.environ | own, capture_output=True).stdout
+        printed = python("-m", "pytest", *options, env=os.environ | own).stdout.encode()
         stamped = (b"2026-03-02T09:15:00.0000000Z " + line for line in printed.splitlines(True))
         log.write_bytes(b"".join(stamped))
         return log, report

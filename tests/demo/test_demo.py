@@ -1,23 +1,34 @@
 """The demo's results, checked from outside with git, unittest and pytest."""
 
+import asyncio
 import json
 import subprocess
 import sys
 
+from bot.cli import demo, main
+from bot.demo import play
+
 TEST = "test_batchnorm_3D_train_NCHW_vs_native_mixed_float16"
 
 
-def test_the_demo_tells_its_stories(firstfail):
-    done = firstfail("demo")
-    assert done.returncode == 0, done.stderr
-    for words in ("20 jobs. GitHub shows 38 errors", "... skipped '", "/cherry-pick", "A policy"):
-        assert words in done.stdout
+async def test_the_demo_prints_its_stories(monkeypatch, capsys):
+    monkeypatch.setattr(play, "STORIES", play.STORIES[:1])  # the next test plays them all
+    assert await asyncio.to_thread(main, ["demo"]) == 0
+    assert "20 jobs. GitHub shows 38 errors" in capsys.readouterr().out
 
 
-def test_the_demo(firstfail, tmp_path):
-    done = firstfail("demo", "--json", "--keep", "kept", cwd=tmp_path)
-    assert done.returncode == 0, done.stderr
-    record = json.loads(done.stdout)
+async def test_the_demo(firstfail, tmp_path, monkeypatch, capsys):
+    told = []
+
+    def overheard(keep, say):
+        return play.played(keep, lambda line: (told.append(line), say(line)))
+
+    monkeypatch.setattr(demo, "played", overheard)
+    monkeypatch.chdir(tmp_path)
+    assert await asyncio.to_thread(main, ["demo", "--json", "--keep", "kept"]) == 0
+    for words in ("... skipped '", "/cherry-pick", "A policy"):
+        assert words in "".join(told)
+    record = json.loads(capsys.readouterr().out)
     assert "### 2 jobs failed and cancelled 18 others" in record["comments"][0]["body"]
     assert "KeyError: 'loss'" in record["comments"][0]["body"]
 

@@ -1,12 +1,10 @@
 """The real server against the schema-checked stand-in."""
 
 import asyncio
-import sqlite3
 import time
-from contextlib import asynccontextmanager, closing, contextmanager
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 from bot.demo.standin import StandIn
 from bot.edges.store.schema import timers
@@ -16,8 +14,6 @@ from tests.support.quick import PACING, QuickApp
 from tests.support.schemas import checked_standin
 
 BOT = "firstfail[bot]"
-
-_empty_database = None  # as the first server made it. A copy saves each later one a second.
 
 
 @dataclass
@@ -101,12 +97,6 @@ class World:
 
 @asynccontextmanager
 async def open_world(folder, pacing=PACING, sign_in=False, **settings):
-    global _empty_database
-    database = Path(folder, "data", "firstfail.sqlite")
-    is_new = "DATABASE_URL" not in settings and not database.exists()
-    if is_new and _empty_database:
-        database.parent.mkdir(parents=True, exist_ok=True)
-        database.write_bytes(_empty_database)
     async with checked_standin(folder / "github") as github:
         github.rate_limit = 1_000_000
         settings |= {"GH_CLIENT_ID": github.app.client_id} if sign_in else {}
@@ -115,9 +105,7 @@ async def open_world(folder, pacing=PACING, sign_in=False, **settings):
         await world.app.start()
         try:
             await world.settle()
-            if is_new and not _empty_database:
-                with closing(sqlite3.connect(database)) as connection:
-                    _empty_database = connection.serialize()
+            world.app.keep_empty_database()
             yield world
         finally:
             await world.app.stop(kill=True)

@@ -4,22 +4,26 @@ Each has its own environment, folder, streams and signals, as a process started 
 """
 
 import asyncio
-import gc
 import multiprocessing
 import os
+import subprocess
 import sys
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, chdir
+from functools import cache
+from multiprocessing import forkserver
 from pathlib import Path
-from subprocess import CompletedProcess, TimeoutExpired
-from tempfile import TemporaryDirectory
+from subprocess import PIPE, STDOUT, CompletedProcess, TimeoutExpired
+from tempfile import NamedTemporaryFile, TemporaryDirectory
+
+import pytest
 
 import bot.__main__
-from bot.cli import COMMANDS, main
+from bot.cli import main
 
+_PATIENCE = 300
 _FORKS = multiprocessing.get_context("forkserver")
-# Every child runs the parent's main script again, which imports pytest.
-_FORKS.set_forkserver_preload(["pytest", "psycopg", *(f"bot.cli.{name}" for name in COMMANDS)])
+_FORKS.set_forkserver_preload(["tests.support.preloaded"])
 
 
 class Forked:
@@ -33,6 +37,7 @@ class Forked:
     ):
         call = (function, arguments, dict(env), cwd or Path.cwd(), (stdin, stdout, stderr))
         process = self._process = _FORKS.Process(target=_child, args=call, daemon=True)
+        _start_the_fork_server()
         process.start()
         self.pid, self.kill, self.terminate = process.pid, process.kill, process.terminate
 
@@ -48,6 +53,12 @@ class Forked:
 
     def send_signal(self, number):
         os.kill(self.pid, number)
+
+
+@cache
+def _start_the_fork_server():
+    with chdir(Path(__file__).parents[2]):  # where it finds `tests`
+        forkserver.ensure_running()
 
 
 class AsyncForked:
@@ -80,18 +91,36 @@ async def _reader(connection):
     return reader
 
 
-def run_command(arguments, *, stdin, cwd, env, timeout):
+def run_command(arguments, *, stdin, cwd, env):
     """Run the command line to its end, and return what `subprocess.run` would."""
     with TemporaryDirectory() as folder:
         streams = {name: Path(folder, name) for name in ("stdin", "stdout", "stderr")}
         streams["stdin"].write_bytes(stdin)
-        status = Forked(main, arguments, env=env, cwd=cwd, **streams).wait(timeout)
+        status = Forked(main, arguments, env=env, cwd=cwd, **streams).wait(_PATIENCE)
         output = (streams[name].read_bytes() for name in ("stdout", "stderr"))
         return CompletedProcess(arguments, status, *output)
 
 
+def python(*arguments, cwd=None, env=os.environ):
+    """Run `python ARGUMENTS`, forked if that is pytest. Both streams are in `stdout`, as text."""
+    if arguments[:2] != ("-m", "pytest"):
+        options = {"stdout": PIPE, "stderr": STDOUT, "encoding": "utf-8"}
+        return subprocess.run([sys.executable, *arguments], cwd=cwd, env=env, **options)
+    with NamedTemporaryFile() as output:
+        streams = {"stdout": output.name, "stderr": output.name}
+        status = Forked(_pytest, arguments[2:], env=env, cwd=cwd, **streams).wait(_PATIENCE)
+        return CompletedProcess(arguments, status, output.read().decode())
+
+
+def _pytest(arguments):
+    sys.path[:1] = [str(Path.cwd()), *filter(None, [os.environ.get("PYTHONPATH")])]
+    sys.argv[1:], sys.dont_write_bytecode = arguments, True
+    for name in [name for name in sys.modules if name.partition(".")[0] == "tests"]:
+        del sys.modules[name]  # the project under test may have a package of that name
+    return pytest.console_main()
+
+
 def _child(function, arguments, env, cwd, streams):
-    gc.freeze()  # a collection would copy every page that the modules are on
     os.environ.clear()
     os.environ.update(env)
     os.chdir(cwd)

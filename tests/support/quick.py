@@ -1,8 +1,11 @@
 """The real server, forked and with its waits cut short. `App` is the same with neither."""
 
+import sqlite3
 import time
 from collections import Counter
+from contextlib import closing
 from functools import cached_property
+from pathlib import Path
 
 from bot.cli.serve import serve_features
 from bot.demo.app import App
@@ -31,6 +34,23 @@ PACING = Pacing(
 
 class QuickApp(App):
     pacing = PACING
+    _empty_database = None  # as the first server made it. A copy saves each later one a second.
+
+    async def start(self):
+        self._is_new = "DATABASE_URL" not in self.environment and not self._file.exists()
+        if self._is_new and self._empty_database:
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            self._file.write_bytes(self._empty_database)
+        await super().start()
+
+    def keep_empty_database(self):
+        if self._is_new and not self._empty_database:
+            with closing(sqlite3.connect(self._file)) as connection:
+                QuickApp._empty_database = connection.serialize()
+
+    @property
+    def _file(self):
+        return Path(self.environment["FIRSTFAIL_DATA"], "firstfail.sqlite")
 
     @cached_property
     def database(self):

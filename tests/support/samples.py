@@ -1,10 +1,10 @@
 """Small projects, and logs from really running their tests."""
 
-import subprocess
-import sys
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from tests.support.forked import python
 
 TEST_FILE = "tests/test_ops.py"
 HALF, DOUBLE, CRASH = (f"{TEST_FILE}::TestSum::test_{name}" for name in ("half", "double", "crash"))
@@ -40,12 +40,10 @@ def run_pytest(broken="", source=OPS):
     with TemporaryDirectory() as folder:
         (path := Path(folder, TEST_FILE)).parent.mkdir()
         path.write_text(source)
-        done = subprocess.run(
-            [sys.executable, "-m", "pytest", "-v", "--junitxml=junit.xml", "--rootdir=."],
+        done = python(
+            *("-m", "pytest", "-v", "--junitxml=junit.xml", "--rootdir=."),
             cwd=folder,
             env={"BROKEN": broken, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "COLUMNS": "120"},
-            capture_output=True,
-            text=True,
         )
         return done.stdout, Path(folder, "junit.xml").read_text()
 

@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 from datetime import date
 from textwrap import dedent
 
@@ -12,6 +11,7 @@ from bot.core.base.tickets import Ticket
 from bot.core.config.platforms import Platform
 from bot.core.ledger.model import Skip
 from bot.core.ledger.read import ledger_of
+from tests.support.forked import python
 
 REASON = 'fp16 error ≥ 3e-2 in "weight" {grad}; it\'s logged in C:\\new'
 TODAY = date(2025, 7, 22)
@@ -143,10 +143,8 @@ def _outcomes(folder, arguments, variables):
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         **variables,
     }
-    done = subprocess.run(
-        [sys.executable, *arguments], cwd=folder, env=environment, capture_output=True, text=True
-    )
-    assert done.returncode in ((0, 1) if "pytest" in arguments else (0,)), done.stdout + done.stderr
+    done = python(*arguments, cwd=folder, env=environment)
+    assert done.returncode in ((0, 1) if "pytest" in arguments else (0,)), done.stdout
     rows = map(json.loads, results.read_text().splitlines())
     return {test: (outcome, reason) for test, outcome, reason in rows}
 

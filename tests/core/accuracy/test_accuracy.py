@@ -1,7 +1,5 @@
 import math
 import random
-import subprocess
-import sys
 
 import pytest
 from hypothesis import given
@@ -11,6 +9,7 @@ from bot.core.accuracy.judge import mismatch
 from bot.core.accuracy.model import NEXT_FAILURE
 from bot.core.accuracy.words import describe
 from tests.support.failures import MISMATCHES, OTHERS, numpy
+from tests.support.forked import python
 from tests.support.reports import NOT_CLOSE, read
 
 
@@ -133,9 +132,8 @@ class TestReal(unittest.TestCase):
 @pytest.mark.parametrize("runner", ["pytest --junitxml=j.xml", "pytest --tb=short", "unittest"])
 def test_real_failures(runner, tmp_path):
     (tmp_path / "test_real.py").write_text(REAL_RUN)
-    command = [sys.executable, "-m", *runner.split()]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True)
-    for output in (done.stdout + done.stderr, *(x.read_bytes() for x in tmp_path.glob("*.xml"))):
+    printed = python("-m", *runner.split(), cwd=tmp_path).stdout.encode()
+    for output in (printed, *(x.read_bytes() for x in tmp_path.glob("*.xml"))):
         (report,) = read(output)
         verdicts = {test.id: bool(mismatch(test.message)) for test in report.tests}
         assert verdicts == {id: "test_yes" in id for id in verdicts}

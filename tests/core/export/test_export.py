@@ -4,11 +4,11 @@ import json
 import re
 import shutil
 import subprocess
-import sys
 
 import pytest
 
 from tests.support import skip_cases as cases
+from tests.support.forked import python
 from tests.support.skipping import commit, run_pytest
 
 X, Y = "test_a.py::TestA::test_x", "test_a.py::TestB::test_x"
@@ -143,8 +143,7 @@ def test_a_subprojects_test_is_dropped_wherever_pytest_starts(
     track(repo, "kernels/tests/test_blur.py::test_edges", files=files)
     monkeypatch.chdir(repo / start)
     arguments = skip("export", "--format", "pytest").out.splitlines()
-    command = [sys.executable, "-B", "-m", "pytest", "-q", given, *arguments]
-    assert "1 passed, 1 deselected" in subprocess.check_output(command, text=True)
+    assert "1 passed, 1 deselected" in python("-m", "pytest", "-q", given, *arguments).stdout
 
 
 def test_a_subprojects_spelling_never_drops_a_test_of_the_root(skip, repo):

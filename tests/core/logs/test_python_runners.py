@@ -2,14 +2,13 @@
 
 import os
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 from textwrap import dedent
 
 import pytest
 
 from bot.core.accuracy.model import NEXT_FAILURE
+from tests.support.forked import python
 from tests.support.logs import facts_of, messages, stamped
 
 MISMATCH = """\
@@ -79,14 +78,8 @@ def project(tmp_path):
 
     def run(*arguments, **settings):
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PYTEST_", "CI"))}
-        return subprocess.run(
-            [sys.executable, *arguments],
-            cwd=tmp_path,
-            env={**inherited, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONUTF8": "1", **settings},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-        ).stdout
+        env = {**inherited, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONUTF8": "1", **settings}
+        return python(*arguments, cwd=tmp_path, env=env).stdout
 
     return write
 

@@ -2,8 +2,6 @@
 
 import os
 import re
-import subprocess
-import sys
 from io import BytesIO
 from textwrap import dedent, indent
 
@@ -15,6 +13,7 @@ from bot.edges.log_files import read_logs
 from bot.edges.log_rules import log_rules
 from tests.core.loosen.cases import LOOSENED, REFUSED
 from tests.core.loosen.libraries import FILES, HEADER
+from tests.support.forked import python
 from tests.support.skipping import PLATFORMS, Files
 
 MARKED = {f"test_{name}.py": HEADER + dedent(source) for name, source in LOOSENED.items()}
@@ -41,8 +40,8 @@ def run(folder, sources, *arguments):
     Files(FILES | sources).write(folder)
     env = {name: value for name, value in os.environ.items() if name not in ("CI", "BUILD_NUMBER")}
     env |= {"PYTHONPATH": str(folder / "venv/site-packages"), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    done = subprocess.run([sys.executable, *arguments], cwd=folder, env=env, capture_output=True)
-    jobs = read_logs(BytesIO(done.stdout + done.stderr), log_rules())
+    done = python(*arguments, cwd=folder, env=env)
+    jobs = read_logs(BytesIO(done.stdout.encode()), log_rules())
     return done.returncode, [test for job in jobs for test in job.facts.tests]
 
 

@@ -1,14 +1,12 @@
 """Real runs of pytest and unittest, read back from what they print."""
 
-import subprocess
-import sys
-
 import pytest
 
 from bot.core.base.text import CHUNK
 from bot.core.reports.align import by_file
 from bot.core.reports.names import same_test
 from bot.core.reports.read.limits import NotAReportError
+from tests.support.forked import python
 from tests.support.reports import read, statuses
 
 FILES = {
@@ -85,9 +83,7 @@ class NoSetup(unittest.TestCase):
 def run(folder, files, *arguments):
     for name, source in files.items():
         (folder / name).write_text(source)
-    command = [sys.executable, "-m", *arguments]
-    done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    return done.stdout.decode()
+    return python("-m", *arguments, cwd=folder).stdout
 
 
 @pytest.fixture(scope="module")

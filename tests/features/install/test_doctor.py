@@ -7,7 +7,6 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
-from bot.demo.app import App
 from bot.edges import credentials
 from bot.edges.credentials import Credentials
 from bot.edges.store.database import open_database
@@ -15,6 +14,7 @@ from bot.features.install import app_checks, machine_checks
 from bot.features.install.model import EVENTS, PERMISSIONS, Hook, Installation, Registration
 from tests.support.install import records
 from tests.support.postgres import KINDS, new_database
+from tests.support.quick import QuickApp
 
 PING = ("ping", {"zen": "Hello.", "hook_id": 1})
 
@@ -39,7 +39,7 @@ def doctor(github, command, tmp_path):
 async def test_a_healthy_app_beside_its_server(github, doctor, tmp_path):
     github.app.permissions["workflows"] = "write"
     github.add_repo("acme/lib")
-    async with App(github, tmp_path / "data"):
+    async with QuickApp(github, tmp_path / "data"):
         await github.deliver(*PING)
         _, checks = await doctor()
         assert {each["status"] for each in checks.values()} == {"ok"}

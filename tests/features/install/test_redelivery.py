@@ -6,7 +6,6 @@ from itertools import count
 import pytest
 
 from bot.core.base.errors import RefusedError, UnavailableError
-from bot.demo.app import App
 from bot.demo.standin import Delivery
 from bot.edges.environment import load_settings
 from bot.edges.outside import open_edges
@@ -17,6 +16,7 @@ from bot.features.install.model import Attempt
 from bot.features.registry import DISPATCHER
 from tests.support.app import ours
 from tests.support.install import failed_run, github
+from tests.support.quick import QuickApp
 
 __all__ = ["github"]
 
@@ -44,7 +44,7 @@ async def test_a_server_catches_up_on_its_downtime(github, tmp_path):
     pull, run = failed_run(github.add_repo("acme/lib"))
     assert await github.announce(run) == 0
     listing = github.fail("GET /app/hook/deliveries", "hang")  # until the stand-in knows the port
-    async with App(github, tmp_path / "data") as app:
+    async with QuickApp(github, tmp_path / "data") as app:
         listing.release()
         async with asyncio.timeout(180):
             while not github.deliveries[-1].redelivery:

@@ -1,7 +1,6 @@
 """Cherry-picks of any pull request, through the real server and real git."""
 
 import asyncio
-import json
 import os
 import re
 import subprocess
@@ -14,6 +13,7 @@ from bot.demo.standin import payloads
 from bot.work.proposals.words import NO_CI
 from tests.support.app import BOT, our_pulls, ours
 from tests.support.commands import ask, merge
+from tests.support.install import job_environment
 from tests.support.samples import HALF, OPS, TEST_FILE
 
 NEW, OLD = "release/2.6", "release/2.5"
@@ -406,22 +406,13 @@ async def test_a_persons_skip_is_written_afresh_only_if_it_is_all(world, repo, a
         assert pick.commits[0].author.name == "maintainer"
 
 
-async def test_a_workflows_token_remembers_too_and_warns_that_no_ci_starts(world, repo, tmp_path):
+async def test_a_workflows_token_remembers_too_and_warns_that_no_ci_starts(
+    repo, firstfail, tmp_path
+):
     async def handle(subject):
         event, payload = payloads.about(subject)
-        (tmp_path / "event.json").write_text(json.dumps(payload))
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-m", "bot", "handle"),
-            env={
-                "PATH": os.environ["PATH"],
-                "FIRSTFAIL_DATA": str(tmp_path / event),
-                "GITHUB_API_URL": world.github.api_url,
-                "GITHUB_TOKEN": world.github.actions_token(repo),
-                "GITHUB_EVENT_NAME": event,
-                "GITHUB_EVENT_PATH": str(tmp_path / "event.json"),
-            },
-        )
-        assert await process.wait() == 0
+        env = job_environment(repo, tmp_path, event, payload) | {"FIRSTFAIL_DATA": tmp_path / event}
+        assert (await asyncio.to_thread(firstfail, "handle", env=env)).returncode == 0
 
     pull = fix(repo)
     await handle(pull.comment(f"/cherry-pick {NEW}"))

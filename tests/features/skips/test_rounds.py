@@ -6,8 +6,8 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from bot.demo.app import App
 from tests.support.app import our_pulls
+from tests.support.quick import QuickApp
 from tests.support.schemas import checked_standin
 
 STATES = {
@@ -43,7 +43,7 @@ async def jira():
 async def removals(tmp_path, config="", **settings):
     async with checked_standin(tmp_path / "github") as github:
         repo = github.add_repo("acme/lib", {**LEDGER, ".github/firstfail.yml": config})
-        async with App(github, tmp_path / "data", settings) as app:
+        async with QuickApp(github, tmp_path / "data", settings) as app:
             assert not (await app.settle())["parked"]
         return [pull.title for pull in our_pulls(repo)]
 
