@@ -65,9 +65,9 @@ async def read_trials(request: TrialEnded, context: Context) -> Outcome | None:
         for sha in {runs[-1]["head_sha"] for runs in ripe} - {branch.tip}:
             then = await Branch.at(workspace, branch.name, sha)
             entries = await then.compute(candidates.still_there, then, entries, platforms)
+        if not entries:
+            return None
         tried = await branch.compute(candidates.with_namesakes, branch, entries)
-    if not entries:
-        return None
     trials = [[await _read(project, run, entries) for run in runs] for runs in listed]
     in_use = await _gpus_in_use(project, branch.tip)
     found = await run_limited(
