@@ -43,7 +43,7 @@
   before: 1
   after: 3
 - name: googletest assertion
-  pattern: '(?::\d+|unknown file): Failure$'
+  pattern: '(?:\d|unknown file): Failure$'
   weight: 92
   before: 1
   after: 10

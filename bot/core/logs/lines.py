@@ -126,6 +126,31 @@ class Cursor:
         self._window = Window(kept, self._start, self._end, self.line.number)
 
 
+class PrefixedCursor(Cursor):
+    """Sees only the lines that start with a wrapper's prefix, and sees them without it."""
+
+    __slots__ = ("_outer", "_prefix")
+
+    def __init__(self, outer: Cursor, prefix: re.Pattern[str]) -> None:
+        self._outer, self._prefix = outer, prefix
+        self.line = outer.line._replace(body=_after(prefix, outer.line.body))
+
+    def below(self) -> Iterator[Line]:
+        return self._own(self._outer.below())
+
+    def above(self) -> Iterator[Line]:
+        return self._own(self._outer.above())
+
+    def _own(self, lines: Iterator[Line]) -> Iterator[Line]:
+        """Labelled lines may be interleaved with others, but an indented block ends."""
+        is_indented = self._prefix.match("")
+        for line in lines:
+            if found := self._prefix.match(line.body):
+                yield line._replace(body=line.body[found.end() :])
+            elif is_indented or line.marker:
+                return
+
+
 def last_drawn(raw: bytes) -> bytes:
     """A progress bar redraws its line after each `\\r`."""
     return raw.rstrip(b"\r").rpartition(b"\r")[2]

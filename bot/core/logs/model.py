@@ -7,6 +7,8 @@ from msgspec import Meta, Struct
 
 MAX_EXCERPT = 20
 MAX_OWN_RULES = 64
+SCRIPT = "script"
+"""The runner of a test that only a project's own script named. No tool would accept its id."""
 
 _Context = Annotated[int, Meta(ge=0, lt=MAX_EXCERPT)]
 

@@ -19,9 +19,9 @@ from bot.core.logs.anchors import (
 )
 from bot.core.logs.exceptions import innermost_error
 from bot.core.logs.lines import Cursor, Window
-from bot.core.logs.model import FailingTest, LogFacts
+from bot.core.logs.model import SCRIPT, FailingTest, LogFacts
 from bot.core.logs.rules import Matcher, Rules
-from bot.core.logs.runners.reader import RUNNER_TRIGGERS, TestReader
+from bot.core.logs.runners.reader import RUNNER_TRIGGERS, SCRIPT_TRIGGER, TestReader
 from bot.core.logs.steps import Boundary, End
 from bot.core.logs.windows import windows
 
@@ -35,6 +35,7 @@ _SHELL, _STEPS, _ARTIFACTS, _RULES = range(len(RUNNER_TRIGGERS), len(TRIGGERS) +
 # Of a rule's matches in a window, the first and the last 200 are read. Once the rule has proved
 # common in a step, only the last few are, which are all that `Anchors` would keep.
 _SAMPLE, _COMMON = 200, 2000
+_LAST_RESULTS = 50  # the same, for the words in which scripts report results
 
 MAX_SECONDS = 20
 """Of CPU. After that the scan skips to the log's last window, which gets a quarter as long."""
@@ -96,10 +97,12 @@ class Scanner:
             self._matches.clear()
         lines: dict[int, set[int]] = defaultdict(set)
         for index, offsets in (*shipped.items(), *own):
+            is_common = self._matches[index] >= _COMMON
+            self._matches[index] += len(offsets)
             if index >= _RULES:
-                is_common = self._matches[index] >= _COMMON
-                self._matches[index] += len(offsets)
                 del offsets[slice(-LAST_KEPT) if is_common else slice(_SAMPLE, -_SAMPLE)]
+            elif index == SCRIPT_TRIGGER and is_common:
+                del offsets[:-_LAST_RESULTS]
             line_end = -1
             for offset in offsets:
                 if offset > line_end:
@@ -137,8 +140,10 @@ class Scanner:
 
     def _end_step(self, cursor: Cursor, boundary: Boundary) -> None:
         has_failed = boundary.end in (End.FAILED, End.TIMED_OUT)
-        self._tests.end_step(crashes.ending(cursor.above(), boundary) if has_failed else None)
-        if self._anchors.end_step(cursor, boundary.end, self._step_start):
+        went_wrong = self._anchors.end_step(cursor, boundary.end, self._step_start)
+        ending = crashes.ending(cursor.above(), boundary) if has_failed else None
+        self._tests.end_step(ending, went_wrong)
+        if went_wrong:
             self._outcomes.add_failed(range(self._step_start, cursor.line.number + 1))
             if len(self._failed_scripts) < 2:
                 self._failed_scripts.add(self._shell.pasteable_script() if has_failed else None)
@@ -151,8 +156,9 @@ class Scanner:
         self._shell.start_step(cursor.line.number, boundary.header)
 
     def _facts(self, last: Cursor) -> LogFacts:
-        self._tests.end_step(crashes.ending(chain([last.line], last.above())))
-        if self._anchors.end_log(last, self._step_start):
+        went_wrong = self._anchors.end_log(last, self._step_start)
+        self._tests.end_step(crashes.ending(chain([last.line], last.above())), went_wrong)
+        if went_wrong:
             self._outcomes.add_failed(range(self._step_start, last.line.number + 1))
         failures = self._tests.settled(self._outcomes)
         anchors = self._anchors.ranked(failures.cleared)
@@ -164,11 +170,13 @@ class Scanner:
         of_errors = signature.of_errors(main, self._anchors.errors) if main else None
         last_line = failures.last_line()
         later = self._later_error(tests, last_line) if last_line else None
+        # A script's bare name may stand for a whole file, in which anything can go wrong.
+        is_explained = any(test.message or test.runner != SCRIPT for test in tests)
         return LogFacts(
             excerpt=excerpt.choose(anchors, self._matcher, failures.cleared),
             tests=tests,
             test_count=count,
-            signature=signature.of_tests(tests, count, later) if tests else of_errors,
+            signature=signature.of_tests(tests, count, later) if is_explained else of_errors,
             message=signature.message_of(main) if main and not tests else None,
             later=later,
             cleared_tests=cleared,

@@ -11,7 +11,7 @@ from bot.core.accuracy.tickets import compare_with_ticket
 from bot.core.base.tickets import Ticket
 from bot.core.config.platforms import Platforms, with_families
 from bot.core.ledger.model import Tracking
-from bot.core.logs.model import FailingTest
+from bot.core.logs.model import SCRIPT, FailingTest
 from bot.features.skips.held_back import Why
 from bot.work.findings.failing import RunTests
 from bot.work.findings.model import Findings
@@ -87,13 +87,16 @@ def platforms_in_title(title: str, platforms: Platforms) -> frozenset[str]:
 def tracked_failures(
     found: Findings, tracking: Tracking, platforms: Platforms
 ) -> tuple[int, dict[JobFailure, tuple[Ticket, ...]]]:
-    """Count the run's failing tests, and return the failures that have tickets."""
+    """Count the run's failing tests, and return the failures that have tickets.
+
+    A name that only a project's own script gave is too uncertain to start a skip.
+    """
     tests, index, tracked = RunTests(found), TicketIndex(tracking), {}
     for job, failing in tests.failing.items():
         machine = machine_of(job, found.explanation.run.name, platforms)
         steps = frozenset(step.name for step in job.steps if step.conclusion == "failure")
         for test in failing:
-            if tickets := index.tickets_of(test):
+            if test.runner != SCRIPT and (tickets := index.tickets_of(test)):
                 tracked[JobFailure(machine, test, identify(test.message), steps)] = tickets
     distinct = {test.id for failing in tests.failing.values() for test in failing}
     return max([len(distinct), *map(tests.count, tests.failing)]), tracked

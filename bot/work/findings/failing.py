@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Generic, TypeVar
 
 from bot.core.accuracy.judge import mismatch
-from bot.core.logs.model import FailingTest, LogFacts
+from bot.core.logs.model import SCRIPT, FailingTest, LogFacts
 from bot.core.reports.model import FAILING
 from bot.core.reports.names import same_test, short_name
 from bot.core.runs.model import Job
@@ -77,11 +77,13 @@ class RunTests:
     def _add(self, job: Job) -> None:
         """A crash is in the log alone. Of a test in both, the log has the id that can be run."""
         log, reports = self.found.logs.get(job, LogFacts()), self._reports[job]
-        logged, cleared = log.tests, ByTest((test, test) for test in log.cleared_tests)
+        cleared = ByTest((test, test) for test in log.cleared_tests)
         listed = _reported(reports)
         outdated = {test.id for test in listed if cleared[test.id]}
         reported = [test for test in listed if test.id not in outdated]
         self._outdated[job] = len(outdated)
+        # A report knows better than a script's own list.
+        logged = [test for test in log.tests if test.runner != SCRIPT or not reported]
         in_log = ByTest((test.id, test) for test in logged)
         messages = ByTest((test.id, test.message) for test in reported)
         flaky = ByTest((t.id, t) for results in reports for t in results.tests if t.flaky)

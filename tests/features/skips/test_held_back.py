@@ -34,6 +34,12 @@ async def test_a_worse_failure_is_reported_once_and_can_be_skipped_by_hand(world
     assert "h100" in repo.read(LEDGER, our_pulls(repo, state="open")[0].head)
 
 
+async def test_a_name_that_only_a_script_gave_starts_no_skip(world, repo):
+    error = "AssertionError: 1.5 != 1.0 within 0.1 delta (0.5 difference)"
+    await world.tell(failed(repo, text=f"FAIL {HALF}: {error}\n1 test failed\n"))
+    assert our_pulls(repo) == []
+
+
 async def test_a_job_of_another_workflow_that_passed_the_test_keeps_it(world, repo):
     repo.add_run("main", "Wheels").start_job("smoke").finish(log=log(), step="Try the wheel")
     await world.tell(failed(repo))

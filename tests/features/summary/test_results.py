@@ -72,6 +72,13 @@ async def test_a_report_names_the_failure_that_a_quiet_log_does_not(world, matri
     assert WHERE in ours(pull)[0]
 
 
+async def test_a_report_replaces_the_names_that_a_script_gave(world, matrix):
+    pull, run = matrix(BY_NAME, root_log="Failed tests:\n  half precision\n")
+    run.add_artifact("junit-mi300", junit("half"))
+    await world.tell(run)
+    assert "test_half`" in ours(pull)[0] and "half precision" not in ours(pull)[0]
+
+
 async def test_a_failure_in_an_unknown_jobs_report_is_not_pinned_on_a_root(world, matrix):
     pull, run = matrix()
     run.add_artifact("junit", junit("crash"))

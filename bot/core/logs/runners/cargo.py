@@ -7,7 +7,8 @@ from bot.core.logs.lines import Cursor
 from bot.core.logs.runners.failures import Key
 from bot.core.logs.runners.runner import Runner, before, span
 
-_BINARY = r" +(?:Running (?:.* \()?\S*[/\\]deps[/\\](\S+?)\)?|Doc-tests (\S+))$"
+_BINARY = r" +(?:Running (?:.* \()?\S*[/\\]deps[/\\]([^\s)`]+)(?:\)?|.*`)|Doc-tests (\S+))$"
+_NEXTEST_RUNS = r"^ Nextest run ID |^ +Starting \d+ tests? across |^ *(?:TRY \d+ )?FAIL \[ *\d"
 _FAILED = r"test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. FAILED$"
 _OUTPUT = r"---- (.+) stdout ----$"
 _OUTPUT_END = r"---- .+ stdout ----$|failures:$|test result: "
@@ -24,7 +25,7 @@ class Cargo(Runner):
     name = "cargo"
     trigger = (
         r"^ +(?:Running .*deps[/\\]|Doc-tests )|^test .* \.\.\. FAILED|^---- .* stdout ----"
-        r"|^ Nextest run ID |^ +Starting \d+ tests? across |^ *(?:TRY \d+ )?FAIL \[ *\d"
+        rf"|{_NEXTEST_RUNS}"
     )
     _binary = ""
     _in_nextest = False
@@ -34,7 +35,7 @@ class Cargo(Runner):
         if binary := re.match(_BINARY, text):
             self._binary, self._in_nextest = binary[1] or binary[2], False
             self.shell.change(cursor.line.number, program=self._binary)
-        elif not text.startswith(("test ", "---- ")):
+        elif re.match(_NEXTEST_RUNS, text):
             self._in_nextest = True  # which relays libtest's own lines
         elif self._in_nextest:
             return

@@ -114,6 +114,17 @@ class Failures:
         else:
             self._uncounted += 1
 
+    def is_untouched(self) -> bool:
+        """Say whether no test has failed so far, not even one that passed in the end."""
+        return not (self._kept or self._others or self.cleared)
+
+    def adopt(self, other: "Failures") -> None:
+        """Take over tests without their commands: the log doesn't show how a wrapper ran them."""
+        for key, failure in other:
+            self._kept[key] = replace(failure, test=replace(failure.test, command=None))
+        self._others |= other._others
+        self._uncounted += other._uncounted
+
     def clear(self, key: Key) -> None:
         """Drop a test that passed in the end, and those that failed only inside it."""
         self._others.discard(hash(key))

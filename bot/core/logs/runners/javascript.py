@@ -77,7 +77,7 @@ class Vitest(Runner):
 
 class Playwright(Runner):
     name = "playwright"
-    trigger = rf"^ +\d+\) .*:\d+:\d+ {ARROW} | flaky$"
+    trigger = rf"^ +\d{{1,5}}\) .*:\d+:\d+ {ARROW} | flaky$"
 
     def read(self, cursor: Cursor) -> None:
         if failed := re.match(rf" +\d+\) {_PLAYWRIGHT}", cursor.line.body):

@@ -1,4 +1,4 @@
-"""JavaScript's runners that report by title: Mocha, Jasmine, Karma and Node.js's own, and TAP."""
+"""JavaScript's runners that report by title: Mocha, Jasmine, Karma, AVA, Node.js's own, TAP."""
 
 import re
 from itertools import dropwhile, islice
@@ -10,7 +10,9 @@ from bot.core.logs.runners.runner import Runner, before, escaped, exactly, span
 
 _NUMBERED = r" {0,2}(\d+)\) ?(.*)"
 _KARMA = r"\S[^()]{0,60} \((?:Linux|Mac OS|Windows|Android|iOS|Ubuntu)[\w .]*\) (\S.*) FAILED$"
-_TAP = r"( *)not ok(?: \d+)?(?: -)? (?!.*# (?i:todo|skip))(\S.*?)(?: # .*| in \d+ms)?$"
+_TAP = (
+    r"( *)not ok(?: \d+)?(?: +[-+])? +(?!.*# (?i:todo|skip))(\S.*?)(?: # .*| in \d+ms|  +\d+ ms)?$"
+)
 _TAP_NOISE = r"\s*(?:---|\.\.\.|(?:duration_ms|type|location|failureType|severity|exitcode): .*)$"
 _LONGEST_TITLE = 12  # lines
 
@@ -19,7 +21,7 @@ class Mocha(Runner):
     """After "2 failing" come two numbered titles, with a line for each level of `describe`."""
 
     name = "mocha"
-    trigger = r"^ +\d+ failing$|^ +\d+\) "
+    trigger = r"\d failing$|^ +\d{1,5}\) "
     _expected = range(0)
 
     def read(self, cursor: Cursor) -> None:
@@ -53,6 +55,20 @@ class Jasmine(Runner):
             lines = self.details(cursor.below(), r"  Stack:|\S")
             command = self.command("npx", "jasmine", f"--filter={exactly(title[1])}")
             self.record(title[1], lines, span(cursor, 1, len(lines)), command)
+
+
+class Ava(Runner):
+    """A result has the error after the title. The report below has the title by itself."""
+
+    name = "ava"
+    trigger = r"✘ \[fail\]: "
+
+    def read(self, cursor: Cursor) -> None:
+        if failed := re.match(r" *✘ \[fail\]: (.+)", cursor.line.body):
+            below = [line.strip() for line in self.details(cursor.below(), r" +\d+ tests? failed$")]
+            titles = (line for line in below if line and f"{failed[1]} ".startswith(f"{line} "))
+            title = max(titles, key=len, default=failed[1])
+            self.record(title, [failed[1].removeprefix(title)], span(cursor))
 
 
 class NodeTest(Runner):

@@ -27,6 +27,7 @@ class Runner(ABC):
     """Matches the lines that `read` needs, and as few others as it can.
 
     Each alternative needs some fixed text, two characters at least, or it slows every scan.
+    Bound a number that follows a space, as in `\\d{1,5}`: with `\\d+`, Hyperscan misses some lines.
     """
 
     def __init__(self, failures: Failures, shell: Shell) -> None:

@@ -14,7 +14,7 @@ class RSpec(Runner):
     """An example is explained under its description, and gets its id in a list at the end."""
 
     name = "rspec"
-    trigger = r"^ +\d+\) \S|^rspec \S+ # "
+    trigger = r"^ +\d{1,5}\) \S|^rspec \S+ # "
 
     def __init__(self, failures: Failures, shell: Shell) -> None:
         super().__init__(failures, shell)
@@ -41,7 +41,7 @@ class Minitest(Runner):
     trigger = r"^(?: +\d+\) )?(?:Failure|Error):$"
 
     def read(self, cursor: Cursor) -> None:
-        named = r"([A-Z][^#]*#test_.*?)(?: \[(\S+):\d+\])?:$"
+        named = r"([A-Z][^#]*#test_.*?)(?: +\[(\S+):\d+\]:?|:)$"
         if failed := re.match(named, next(cursor.below(), cursor.line).body):
             output = self.details(cursor.below(), r"$")[1:]
             lines = before(r" +\S+:\d+:in ", output)
@@ -69,7 +69,7 @@ class PHPUnit(Runner):
 
 class ExUnit(Runner):
     name = "exunit"
-    trigger = r"^ +\d+\) (?:test|doctest|property) "
+    trigger = r"^ +\d{1,5}\) (?:test|doctest|property) "
 
     def read(self, cursor: Cursor) -> None:
         place = re.match(r" +(\S+\.exs:\d+)$", next(cursor.below(), cursor.line).body)

@@ -101,6 +101,14 @@ class Unittest(Runner):
         return None if is_elsewhere else self.command("python", in_checkout(path), name, folder="")
 
 
+def progress_failure(text: str, above: str) -> str | None:
+    """Return the id of a test that a line of `-v` calls failed. A docstring takes a second line."""
+    if not text.endswith((" ... FAIL", " ... ERROR")):
+        return None
+    started = re.match(_STARTED, text) or ("..." not in above and re.match(_STARTED, above))
+    return f"{started[2].removesuffix(f'.{started[1]}')}.{started[1]}" if started else None
+
+
 def _passed(cursor: Cursor) -> bool:
     """What a test prints, and its docstring, come between its name and its outcome."""
     if not re.match(_STARTED, cursor.line.body):
@@ -125,3 +133,14 @@ def _traceback(cursor: Cursor) -> list[str]:
         if line.body == "-" * 70:
             return list(until(_END, below))
     return []
+
+
+class PythonDoctest(Runner):
+    name = "doctest.py"
+    trigger = r"^Failed example:$"
+
+    def read(self, cursor: Cursor) -> None:
+        heading = next(cursor.above(), cursor.line).body
+        if failed := re.match(r'File "([^"]+)", line \S+, in (\S+)$', heading):
+            lines = self.details(cursor.below(), r"\*{70}$|Trying:$|\d+ items? ")
+            self.record(failed[2], lines, span(cursor, 1, len(lines)), scope=failed[1])
