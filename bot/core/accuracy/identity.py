@@ -22,11 +22,15 @@ _SAYS_NOTHING = re.compile(
     r"(?:assert (?:False|None|0|not True)|False is not true|True is not false|(?:\w+ )?failed"
     r"|.{0,200}see (?:the )?(?:root cause|errors?|exceptions?|traceback) above.{0,200}"
     r"|[\w.]*Assertion\w* at \S+"  # all that Gradle prints by default
+    r"|.{0,40}worker (?:\S+ )?crashed while .*"  # pytest-xdist's words for any death
     r"|Assert\.\w+ failed|(?:unknown|unexpected|internal) error|Error compiling objects for \w+"
     r"|.{0,600}(?:exit(?:ed with)? (?:error )?(?:code|status)) -?\d+(?: and exception)?)?[.!: ]*",
     re.IGNORECASE,
 )
-_ABOUT_ONE_TEST = re.compile(r"assert |.{1,80} [!=]= |Expected|Value of|.{0,40}\bTimeout\b")
+_ABOUT_ONE_TEST = re.compile(
+    r"assert |.{1,80} [!=]= |Expected|Value of|(?:Failed: )?DID NOT "
+    r"|.{0,40}\b(?:Timeout|Segmentation fault|Aborted|access violation|SIG[A-Z]{3,4})\b"
+)
 _CUT_SHORT = "..."
 
 
@@ -54,8 +58,8 @@ class ErrorIdentity:
     def group(self, test: str) -> tuple[str | None, str | None]:
         """Return a key that failures share if they should be shown as one.
 
-        An `ImportError` is one error in any number of tests. `assert 3 == 4`, a mismatch and an
-        error that says nothing are each test's own.
+        An `ImportError` is one error in any number of tests. `assert 3 == 4`, a mismatch, a crash
+        and an error that says nothing are each test's own.
         """
         is_own = not self.lines or self.mismatch or _ABOUT_ONE_TEST.match(self.lines[0])
         return self.key, test if is_own else None

@@ -34,7 +34,6 @@ def explain_build(build: Build) -> Explanation:
         verdicts,
         passed_on_rerun=tuple(v.job for name, v in old_roots.items() if now[name] is Cause.PASSED),
         rerunning=tuple(v for name, v in old_roots.items() if now[name] is Cause.RUNNING),
-        failed_before=frozenset(old_roots),
         earlier=tuple(earlier),
     )
 

@@ -8,8 +8,10 @@ from bot.core.history.sightings import (
     BRANCH_RESULTS,
     LASTING,
     STALE,
+    SURELY,
     Past,
     Sighting,
+    has,
     outside,
     runs_in,
     sightings_of,
@@ -23,23 +25,15 @@ _BRANCH_WEIGHT = 0.3
 _COMMON_TEST, _COMMON_JOB = 0.05, 0.25
 """A change rarely breaks the very test that fails elsewhere, but may break any job."""
 _COMMON_TWICE = 0.35
-"""For a fault that the pull request's previous push had too."""
+"""For a fault that the pull request's previous run, or this run's earlier attempt, had too."""
 _PASSES_ELSEWHERE = 3
 _ORDER = list(Standing)
 
 
 def judge(failed: Attempt, past: Past) -> dict[Fault, Judgement]:
     """Judge each of an attempt's faults. `past` may hold the attempt itself, and later results."""
-    if failed.cause is Cause.INFRASTRUCTURE:
-        return {fault: Judgement(Standing.INFRASTRUCTURE) for fault in failed.own_faults}
     runs = runs_in(past)
-    is_on_branch = failed.branch is not None and failed.branch == past.branch
-    judged = {}
-    for fault in failed.own_faults:
-        sightings = sightings_of(fault, runs)
-        decide = _on_branch if is_on_branch else _on_pull
-        judged[fault] = decide(failed, fault, sightings, past.branch)
-    return judged
+    return {fault: _judge_fault(failed, fault, past, runs) for fault in failed.own_faults}
 
 
 def weakest(judgements: Iterable[Judgement]) -> Judgement:
@@ -47,10 +41,29 @@ def weakest(judgements: Iterable[Judgement]) -> Judgement:
     return min(judgements, key=lambda each: _ORDER.index(each.standing))
 
 
+def _judge_fault(
+    failed: Attempt, fault: Fault, past: Past, runs: Sequence[Sequence[Attempt]]
+) -> Judgement:
+    """Failures that can't be compared with this one neither excuse it nor let it be called new."""
+    if failed.cause is Cause.INFRASTRUCTURE and not fault.test:
+        return Judgement(Standing.INFRASTRUCTURE)
+    is_on_branch = failed.branch is not None and failed.branch == past.branch
+    decide = _on_branch if is_on_branch else _on_pull
+    sure = decide(failed, fault, sightings_of(fault, runs, SURELY), past)
+    if sure.is_excused:
+        return sure
+    vague = decide(failed, fault, sightings_of(fault, runs), past)
+    if (vague.on_branch, vague.on_pulls) == (sure.on_branch, sure.on_pulls):
+        return sure
+    standing = Standing.UNKNOWN if vague.is_excused else vague.standing
+    return replace(vague, standing=standing, is_vague=True)
+
+
 def _on_branch(
-    failed: Attempt, fault: Fault, sightings: Sequence[Sighting], branch: str | None
+    failed: Attempt, fault: Fault, sightings: Sequence[Sighting], past: Past
 ) -> Judgement:
     """History can't tell a first red from a flake, so only a later one is excused."""
+    branch = past.branch
     earlier = [
         each
         for each in sightings
@@ -65,9 +78,8 @@ def _on_branch(
     return replace(counts, standing=Standing.NEW if is_new else Standing.UNKNOWN)
 
 
-def _on_pull(
-    failed: Attempt, fault: Fault, sightings: Sequence[Sighting], branch: str | None
-) -> Judgement:
+def _on_pull(failed: Attempt, fault: Fault, sightings: Sequence[Sighting], past: Past) -> Judgement:
+    branch = past.branch
     on_branch = [each for each in sightings if branch and each.last.branch == branch]
     on_branch = on_branch[:BRANCH_RESULTS]
     votes = _votes(failed, sightings, branch)
@@ -79,19 +91,25 @@ def _on_pull(
     ]
     rated = [outside(group, over) for group in (on_branch, votes)]
     counts = _counts(branch, on_branch, votes)
-    counts = replace(counts, repeats=_repeats(failed, sightings))
+    is_fixed = bool(fault.test or fault.identity) and _is_fixed_since(failed, on_branch)
+    counts = replace(counts, repeats=_repeats(failed, sightings), is_fixed_since=is_fixed)
     chance = max(_chance(rated[0], rated[1], half_life) for half_life in _HALF_LIVES)
     enough = _COMMON_TEST if fault.test else _COMMON_JOB
     seen = [each for group in rated for each in group if each.is_seen]
     is_credible = len(seen) > 1 or any(fault.test and not each.last.fork for each in seen)
-    is_common = is_credible and chance >= (_COMMON_TWICE if counts.repeats else enough)
+    is_second = counts.repeats or _failed_before(failed, fault, past)
+    is_common = is_credible and chance >= (_COMMON_TWICE if is_second else enough)
     counts = replace(counts, is_common=is_common)
     if streak := _reaching_streak(failed, fault, on_branch, is_common):
-        return replace(counts, standing=Standing.BROKEN, streak=streak)
+        comes_and_goes = counts.proofs or sum(each.is_seen for each in rated[0]) >= LASTING
+        is_flake = streak.length == 1 and is_common and comes_and_goes
+        standing = Standing.FLAKY if is_flake else Standing.BROKEN
+        return replace(counts, standing=standing, streak=streak)
     if is_common:
         return replace(counts, standing=Standing.FLAKY)
     can_compare = _passes(on_branch) or _passes(votes) >= _PASSES_ELSEWHERE
-    is_new = can_compare and chance < enough / 4 and not (on_branch and on_branch[0].lasts)
+    is_on_base = is_fixed or (on_branch and on_branch[0].lasts)
+    is_new = can_compare and chance < enough / 4 and not is_on_base
     return replace(counts, standing=Standing.NEW if is_new else Standing.UNKNOWN)
 
 
@@ -113,7 +131,19 @@ def _repeats(failed: Attempt, sightings: Sequence[Sighting]) -> bool:
     )
     earlier = (each for each in own if each.last.started <= failed.started)
     previous = next((each for each in earlier if not _is_same_run(each.last, failed)), None)
-    return bool(previous and previous.lasts)
+    return bool(failed.voter and previous and previous.lasts)
+
+
+def _is_fixed_since(failed: Attempt, on_branch: Sequence[Sighting]) -> bool:
+    """A run, and each re-run of it, tests the branch as it was when the run was created."""
+    then = next((each for each in on_branch if each.last.started <= failed.started), None)
+    return bool(then and then.lasts and on_branch[0].has_passed)
+
+
+def _failed_before(failed: Attempt, fault: Fault, past: Past) -> bool:
+    """Say whether an earlier attempt of the same run had the fault."""
+    own = (each for each in past.results if _is_same_run(each, failed))
+    return any((each.attempt or 1) < (failed.attempt or 1) and has(each, fault) for each in own)
 
 
 def _reaching_streak(
@@ -152,13 +182,14 @@ def _counts(
         branch,
         Share(sum(each.is_seen for each in on_branch), len(on_branch)),
         Share(sum(each.is_seen for each in votes), len(votes)),
+        counts_branches=any(each.last.branch for each in votes),
         proofs=len(proofs),
         own_proofs=sum(not each.last.fork for each in proofs),
     )
 
 
 def _passes(sightings: Sequence[Sighting]) -> int:
-    return sum(each.last.conclusion == "success" for each in sightings)
+    return sum(each.has_passed for each in sightings)
 
 
 def _is_same_run(a: Attempt, b: Attempt) -> bool:

@@ -13,6 +13,9 @@ from bot.core.runs.verdicts import Cause
 
 Conclusion = Literal["success", "failure", "cancelled"]
 
+TIMED_OUT = "Timed out"
+"""A timeout's whole message, if its log doesn't show where it stood."""
+
 _OWN_CAUSES = (None, Cause.PASSED, Cause.FAILED, Cause.TIMEOUT)
 
 
@@ -25,6 +28,12 @@ class Fault(Struct, frozen=True):
     identity: str | None = None
     """Equal for equal errors. None if the error says nothing, or isn't known."""
     size: Mismatch | None = None
+
+    @property
+    def error(self) -> ErrorIdentity:
+        """As much of it as the history keeps."""
+        lines = (self.identity,) if self.identity else ()
+        return ErrorIdentity(self.message or "", self.size, lines)
 
 
 class Attempt(Struct, frozen=True, kw_only=True):
@@ -97,6 +106,10 @@ class Standing(StrEnum):
     BROKEN = "broken"
     INFRASTRUCTURE = "infrastructure"
 
+    @property
+    def is_excuse(self) -> bool:
+        return self not in (Standing.NEW, Standing.UNKNOWN)
+
 
 @dataclass(frozen=True, slots=True)
 class Streak:
@@ -134,19 +147,26 @@ class Judgement:
     on_branch: Share = Share()
     on_pulls: Share = Share()
     """Other pull requests, each counted once."""
+    counts_branches: bool = False
+    """Some of those are branches that were tested on a push."""
     proofs: int = 0
     """How often the same code both had it and passed."""
     own_proofs: int = 0
     """Those of them that no fork ran."""
     streak: Streak | None = None
+    """The branch's newest results, if they have it."""
     repeats: bool = False
-    """This pull request's previous push had it too."""
+    """This pull request's previous run had it too."""
+    is_fixed_since: bool = False
+    """The branch had it when this run started, and has passed since."""
+    is_vague: bool = False
+    """The counts include failures whose errors say too little to be compared with this one."""
     is_common: bool = False
     """It is frequent enough elsewhere to be excused, even without the streak."""
 
     @property
     def is_excused(self) -> bool:
-        return self.standing not in (Standing.NEW, Standing.UNKNOWN)
+        return self.standing.is_excuse
 
 
 def fault_of(test: str | None, message: str | None, error: ErrorIdentity) -> Fault:

@@ -1,16 +1,17 @@
 """Where a job's past results have a fault."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 
 from msgspec.structs import replace
 
+from bot.core.accuracy.identity import compare
 from bot.core.accuracy.model import Likeness
-from bot.core.accuracy.sizes import compare_sizes
-from bot.core.history.model import Attempt, Fault, Streak
+from bot.core.accuracy.steady import steady
+from bot.core.history.model import TIMED_OUT, Attempt, Fault, Streak
 from bot.core.reports.names import name_parts, same_ending
 
 BRANCH_RESULTS = 50
@@ -20,6 +21,9 @@ LASTING = 3
 """So many failures in a row are a breakage, and say nothing about a rate."""
 STALE = 7 * 24 * 3600
 """A result that is older says nothing about what is broken now."""
+SURELY = (Likeness.SAME,)
+POSSIBLY = (Likeness.SAME, Likeness.UNKNOWN)
+"""How alike two errors must be to count as one. Only `SURELY` may excuse a failure."""
 
 _parts = lru_cache(maxsize=1 << 14)(name_parts)
 
@@ -53,9 +57,14 @@ class Sighting:
         return self.is_retried or self.failure is not None
 
     @property
+    def has_passed(self) -> bool:
+        """A shard that passed may hold the faults of the other shards."""
+        return self.last.conclusion == "success" and not self.lasts
+
+    @property
     def is_proof(self) -> bool:
         """The same code both had the fault and passed."""
-        return self.is_retried or bool(self.failure and self.last.conclusion == "success")
+        return self.is_retried or bool(self.failure and self.has_passed)
 
 
 def runs_in(past: Past) -> list[list[Attempt]]:
@@ -64,18 +73,20 @@ def runs_in(past: Past) -> list[list[Attempt]]:
     for each in past.in_shards:
         moved[_run(each), each.attempt] += [fault for fault in each.faults if fault.test]
     runs: dict[Hashable, list[Attempt]] = defaultdict(list)
-    for each in sorted(past.results, key=lambda each: each.time):
+    for each in sorted(past.results, key=_order_in_run):
         if more := moved.get((_run(each), each.attempt)):
             each = replace(each, faults=(*each.faults, *more))
         runs[_run(each)].append(each)
     return sorted(runs.values(), key=lambda run: (run[0].started, run[0].time), reverse=True)
 
 
-def sightings_of(fault: Fault, runs: Iterable[Sequence[Attempt]]) -> list[Sighting]:
+def sightings_of(
+    fault: Fault, runs: Iterable[Sequence[Attempt]], alike: Collection[Likeness] = POSSIBLY
+) -> list[Sighting]:
     """A run that broke before its tests, or has too many failures to list, says nothing of one."""
     found = []
     for run in runs:
-        failure = next((each for each in reversed(run) if has(each, fault)), None)
+        failure = next((each for each in reversed(run) if has(each, fault, alike)), None)
         retried = (test for each in run for test in each.retried) if fault.test else ()
         sighting = Sighting(run[-1], failure, any(_is_test(fault.test, test) for test in retried))
         if sighting.is_seen or not (fault.test and _may_hide_tests(run[-1])):
@@ -83,20 +94,9 @@ def sightings_of(fault: Fault, runs: Iterable[Sequence[Attempt]]) -> list[Sighti
     return found
 
 
-def has(attempt: Attempt, fault: Fault) -> bool:
+def has(attempt: Attempt, fault: Fault, alike: Collection[Likeness] = POSSIBLY) -> bool:
     own = attempt.faults if fault.test else attempt.own_faults
-    return any(is_same(fault, known) for known in own)
-
-
-def is_same(new: Fault, known: Fault) -> bool:
-    """What only one of the two says can't be compared, except that a mismatch is not a crash."""
-    if not _is_test(new.test, known.test):
-        return False
-    if new.identity and known.identity and new.identity != known.identity:
-        return False
-    if new.size and known.size:
-        return compare_sizes(new.size, known.size) in (Likeness.SAME, Likeness.UNKNOWN)
-    return bool(new.test) or not new.identity or bool(known.identity)
+    return any(_is_test(fault.test, each.test) and _likeness(fault, each) in alike for each in own)
 
 
 def streaks_in(on_branch: Sequence[Sighting]) -> list[Streak]:
@@ -118,6 +118,26 @@ def outside(sightings: Sequence[Sighting], streaks: Sequence[Streak]) -> list[Si
         for each in sightings
         if not any(s.first.started <= each.last.started <= s.last.time for s in streaks)
     ]
+
+
+@lru_cache(maxsize=1 << 12)
+def _likeness(new: Fault, known: Fault) -> Likeness:
+    """Compare two faults of one test or job, as a failure is compared with the base branch's."""
+    if not new.test and new.identity and not known.identity:
+        return Likeness.DIFFERENT
+    if not (known.message or known.identity):  # a history may have only the names
+        return Likeness.SAME
+    likeness = compare(new.error, known.error)
+    if new.test or likeness is not Likeness.SAME:
+        return likeness
+    places = {steady(each.message or "") for each in (new, known)}  # where a timeout stood
+    return likeness if len(places) == 1 and TIMED_OUT not in places else Likeness.UNKNOWN
+
+
+def _order_in_run(attempt: Attempt) -> tuple[int, bool, float]:
+    """Two jobs of one attempt may share a name. The one that passed is no re-run of the other."""
+    number = (attempt.attempt or 0) if attempt.run else 0
+    return number, bool(number) and attempt.conclusion == "failure", attempt.time
 
 
 def _is_test(a: str | None, b: str | None) -> bool:

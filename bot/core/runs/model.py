@@ -68,6 +68,11 @@ class Job:
         return {step.name for step in self.steps} - ran
 
     @property
+    def failed_steps(self) -> list[str]:
+        """There may be several, since a step with `if: always()` runs after a failure."""
+        return [step.name for step in self.steps if step.conclusion == "failure"]
+
+    @property
     def duration(self) -> float | None:
         """Seconds from start to end. For a job that never got a runner, that is its wait."""
         if self.started_at and self.completed_at:

@@ -42,6 +42,7 @@ class Verdict:
     """For `fail_fast`, the matrix key as GitHub's message has it."""
     folder: str = ""
     """The failed step's `working-directory`, which its log doesn't show."""
+    disk_full: bool = False
 
     @property
     def url(self) -> str | None:
@@ -61,8 +62,6 @@ class Explanation:
     """The earlier attempts' records of jobs that went wrong by themselves then, and now pass."""
     rerunning: tuple[Verdict, ...] = ()
     """The roots of an earlier attempt whose jobs are running again."""
-    failed_before: frozenset[str] = frozenset()
-    """The names of the jobs that were roots in an earlier attempt, and were run again."""
     red_reporters: tuple[Job, ...] = ()
     """Failed check runs that a step made, such as a test report's. GitHub lists them as jobs."""
     earlier: tuple[Verdict, ...] = ()
@@ -71,3 +70,7 @@ class Explanation:
     @property
     def roots(self) -> tuple[Verdict, ...]:
         return tuple(verdict for verdict in self.verdicts if verdict.cause.is_root)
+
+    def ended_before(self, job: Job, cause: Cause) -> bool:
+        """Say whether an earlier attempt of the job ended with this cause."""
+        return any((each.job.name, each.cause) == (job.name, cause) for each in self.earlier)

@@ -11,7 +11,6 @@ from bot.core.base.errors import RefusedError, did_you_mean
 from bot.core.base.job_names import matches
 from bot.core.base.pulls import Pull, PullState
 from bot.core.config.model import Policy
-from bot.core.history.model import Standing
 from bot.core.runs.choosing import is_for_pull
 from bot.core.runs.model import Job, Run
 from bot.core.runs.verdicts import Cause, Explanation
@@ -153,11 +152,7 @@ def is_all_proved_flaky(found: Findings) -> bool:
         and all(
             len(own) >= max(1, tests.count(r.job)) for r, own in zip(roots, judged, strict=True)
         )
-        and all(
-            each.own_proofs and each.standing is not Standing.BROKEN
-            for own in judged
-            for each in own.values()
-        )
+        and all(each.own_proofs and not each.streak for own in judged for each in own.values())
     )
 
 

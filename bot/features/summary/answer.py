@@ -30,6 +30,7 @@ _ON_BASE = {
     OnBase.JOB_RED: "The job is also red on the base branch, but nothing shows this error there.",
     OnBase.OTHER_JOB: "The base branch has this error only in another job.",
     OnBase.NOT_RUN: "The step that failed was skipped on the base branch.",
+    OnBase.RETRIED: "The job passed on the base branch, but only on a re-run.",
     OnBase.PASSED: "The same job passed on the base branch.",
 }
 
@@ -60,6 +61,7 @@ def as_text(summary: Summary, asked: Verdict | None = None) -> str:
     blocks.append([f"{_label(root)}, and is running again" for root in summary.rerunning])
     blocks.append([f"{job.name}: passed on a re-run" for job in summary.passed_on_rerun])
     blocks.append([f"{c.name}: failed outside Actions {c.url or ''}" for c in summary.other_checks])
+    blocks.append([f"{job.name}: this report is red" for job in summary.red_reports])
     blocks.append([f"Note: {gap}" for gap in summary.gaps])
     return clean("\n\n".join("\n".join(block) for block in blocks if block))
 

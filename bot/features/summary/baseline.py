@@ -42,19 +42,22 @@ class Baseline:
         self._unsettled = {
             self._suites[verdict.job.name]
             for verdict in base.found.explanation.verdicts
-            if verdict.cause not in (Cause.PASSED, Cause.SKIPPED)
-            and not self._tests.knows_every_failure(verdict.job)
+            if verdict.cause not in (Cause.PASSED, Cause.SKIPPED) and not self._is_settled(verdict)
         }
 
     def compare(self, each: Occurrence) -> BaseComparison | None:
         """None where this run shows nothing about it, as when the job hasn't ended there."""
         name = each.root.job.name
         twin = twins[0] if len(twins := self._by_name.get(name, [])) == 1 else None
-        if each.root.cause is Cause.TIMEOUT:
+        if each.cause is Cause.TIMEOUT:
             found = self._timeout(each, twin)
         else:
             found = self._test(each) if each.test else self._job(each, twin)
         if twin and twin.cause.is_root:  # an older run, in which it passed, no longer counts
+            has_error = self._logs.get(twin.job, LogFacts()).signature
+            is_known = self._is_settled(twin) if each.test else has_error
+            if found and is_known and self._is_elsewhere(each, found):
+                return replace(found, state=OnBase.OTHER_JOB)
             return found or self._says(OnBase.JOB_RED, twin.job)
         if not (twin and twin.cause is Cause.PASSED):
             return found
@@ -64,8 +67,20 @@ class Baseline:
             return replace(found, state=OnBase.OTHER_JOB)
         if each.test and self._suites[name] in self._unsettled:
             return found
-        is_untried = each.root.step and each.root.step.name in twin.job.skipped_steps
-        return self._says(OnBase.NOT_RUN if is_untried else OnBase.PASSED, twin.job)
+        if each.root.step and each.root.step.name in twin.job.skipped_steps:
+            return self._says(OnBase.NOT_RUN, twin.job)
+        is_retried = self._base.found.explanation.ended_before(twin.job, each.cause)
+        return self._says(OnBase.RETRIED if is_retried else OnBase.PASSED, twin.job)
+
+    def _is_settled(self, verdict: Verdict) -> bool:
+        """The job ran its tests, and all that failed are known."""
+        return verdict.cause is Cause.FAILED and self._tests.knows_every_failure(verdict.job)
+
+    def _is_elsewhere(self, each: Occurrence, found: BaseComparison) -> bool:
+        """The same failure was found, but in a job that is neither this one nor its shard."""
+        name = found.job.name if found.job else each.root.job.name
+        is_other = name != each.root.job.name and not self._are_shards(each, name)
+        return found.state is OnBase.SAME and is_other
 
     def _are_shards(self, each: Occurrence, other: str) -> bool:
         """Shards divide the tests, so two jobs that both ran this one are no shards."""
@@ -108,9 +123,9 @@ class Baseline:
         if twin.cause is not Cause.TIMEOUT or len(steps) > 1:
             return self._says(OnBase.DIFFERENT, twin.job)
         # Stopping elsewhere may be another hang, or only a slow suite that got further.
-        logs = (each.run.found.logs.get(each.root.job), self._base.found.logs.get(twin.job))
-        ends = {steady(log.stopped_at) for log in logs if log and log.stopped_at}
-        return self._says(OnBase.UNCLEAR if len(ends) > 1 else OnBase.SAME, twin.job)
+        logs = (each.log, self._base.found.logs.get(twin.job, LogFacts()))
+        here, there = (steady(log.stopped_at or "") for log in logs)
+        return self._says(OnBase.SAME if here and here == there else OnBase.UNCLEAR, twin.job)
 
     def _says(self, state: OnBase, job: Job) -> BaseComparison:
         return BaseComparison(state, self._base.found.explanation.run, self._base.behind, job)
@@ -118,9 +133,15 @@ class Baseline:
 
 def newest_comparison(each: Occurrence, baselines: Sequence[Baseline]) -> BaseComparison | None:
     """Use the newest run that shows anything. An infrastructure fault isn't compared."""
-    if each.root.cause is Cause.INFRASTRUCTURE:
+    if each.cause is Cause.INFRASTRUCTURE:
         return None
-    return next(filter(None, (baseline.compare(each) for baseline in baselines)), None)
+    shown = filter(None, (baseline.compare(each) for baseline in baselines))
+    newest = next(shown, None)
+    job = newest.job if newest and newest.state is OnBase.SAME else None
+    if job and job.name != each.root.job.name:
+        # This job may have no result there yet, while the other has long been red by itself.
+        return next((older for older in shown if older.state is OnBase.OTHER_JOB), newest)
+    return newest
 
 
 def combined(comparisons: Sequence[BaseComparison | None]) -> BaseComparison | None:

@@ -12,11 +12,12 @@ from bot.core.logs.commands import in_folder
 from bot.core.logs.model import LogFacts
 from bot.core.logs.noise import is_ruler
 from bot.core.reports.model import FAILING, Status
+from bot.core.reports.names import same_test
 from bot.core.runs.verdicts import Cause, Verdict
 from bot.core.runs.wordings import Kind, Message, messages_of
 from bot.features.summary.baseline import Baseline, combined, newest_comparison
 from bot.features.summary.grouping import Occurrence, by_error
-from bot.features.summary.model import Failure, TestNote
+from bot.features.summary.model import Failure, OnBase, TestNote
 from bot.features.summary.standing import past_of, standing_of
 from bot.work.findings.failing import RunTests
 from bot.work.findings.tracking import TicketIndex
@@ -48,6 +49,9 @@ class _Describer:
                     self._victims[run, verdict.because].append(verdict.job.name)
 
     def __call__(self, group: Sequence[Occurrence]) -> Failure:
+        compared = {each: newest_comparison(each, self._baselines[each.run]) for each in group}
+        known = {each for each, found in compared.items() if found and found.state is OnBase.SAME}
+        group = sorted(group, key=known.__contains__)  # the command is for a test that may be new
         first = group[0]
         by_test: dict[str, list[Occurrence]] = defaultdict(list)
         for each in group:
@@ -57,15 +61,16 @@ class _Describer:
         error = _error_lines(quotable[0]) if quotable else ()
         log = quotable[0].log if quotable else LogFacts()
         roots = tuple({id(each.root): each.root for each in group}.values())
-        base = combined([newest_comparison(each, self._baselines[each.run]) for each in group])
+        base = combined(list(compared.values()))
         past, page = past_of(group), first.run.found.status_page
         if page and first.test:
             page += f"/test?name={quote(stored_name(first.test.id), safe='')}"
         return Failure(
             run=first.run.found.explanation.run,
             roots=roots,
+            cause=first.cause,
             error=error,
-            excerpt=() if error else log.excerpt,
+            excerpt=log.excerpt if not error and quotable and _owns_excerpt(quotable[0]) else (),
             tests=tuple(map(self._note, list(by_test.values())[:MAX_TESTS])),
             test_count=len(by_test),
             may_have_more=bool(by_test) and any(e.root.job in self._capped for e in group),
@@ -75,7 +80,7 @@ class _Describer:
             standing=standing_of(first, base, past),
             page=page,
             said=_shared_messages(roots),
-            repeated=all(e.root.job.name in e.run.found.explanation.failed_before for e in group),
+            repeated=all(e.run.found.explanation.ended_before(e.root.job, e.cause) for e in group),
         )
 
     def _note(self, same_test: Sequence[Occurrence]) -> TestNote:
@@ -117,11 +122,21 @@ def _command(group: Sequence[Occurrence]) -> str | None:
 
 
 def _error_lines(each: Occurrence) -> tuple[str, ...]:
-    if each.root.cause is not Cause.FAILED:
+    if each.cause is not Cause.FAILED:
         return ()
-    text = each.error.text if each.error.key else "\n".join(dict.fromkeys(each.annotations))
+    is_quoted = each.error.key or not _owns_excerpt(each)
+    text = each.error.text if is_quoted else "\n".join(dict.fromkeys(each.annotations))
     lines = (line.rstrip() for line in text.split("\n") if line.strip() and not is_ruler(line))
     return tuple(islice(lines, _ERROR_LINES))
+
+
+def _owns_excerpt(each: Occurrence) -> bool:
+    """An excerpt is of the whole job, so it may show another test's error. It is quoted once."""
+    if not each.test or each.cause is not Cause.FAILED:
+        return True
+    first, *others = each.run.failing[each.root.job]
+    is_first = each.root.cause is Cause.FAILED and same_test(first.id, each.test.id)
+    return is_first and not any(test.message for test in others)
 
 
 def _shared_messages(roots: Sequence[Verdict]) -> dict[Kind, Message]:
@@ -139,7 +154,11 @@ def _in_reading_order(failures: Sequence[Failure]) -> list[Failure]:
     ranks = []
     for failure in failures:
         is_known = failure.standing in (Standing.BROKEN, Standing.FLAKY)
-        excused = is_known, failure.cause is Cause.INFRASTRUCTURE
+        excused = (
+            is_known,
+            failure.cause is Cause.INFRASTRUCTURE,
+            failure.standing is not Standing.NEW,
+        )
         ranks.append((excused, seen[id(failure.roots[0])], -len(failure.roots)))
         seen[id(failure.roots[0])] += 1
     return [failures[at] for at in sorted(range(len(failures)), key=ranks.__getitem__)]

@@ -7,12 +7,16 @@ from functools import lru_cache
 
 from bot.core.accuracy.identity import ErrorIdentity, compare, identify
 from bot.core.accuracy.model import Likeness
+from bot.core.accuracy.steady import steady
 from bot.core.logs.model import FailingTest, LogFacts
+from bot.core.reports.names import name_parts
 from bot.core.runs.verdicts import Cause, Verdict
-from bot.core.runs.wordings import messages_of
+from bot.core.runs.wordings import Kind, messages_of
 from bot.work.findings.failing import ByTest, RunTests
 
 _SIZES_TRIED = 8
+_WAS_RUNNING = "Timeout: the step ran out of time"
+"""Starts the message that a log's reader gives the test which a timeout stopped."""
 
 error_of = lru_cache(maxsize=4096)(identify)
 """Each update of a comment meets the same messages again."""
@@ -27,9 +31,17 @@ class Occurrence:
     test: FailingTest | None = None
 
     @property
+    def cause(self) -> Cause:
+        """A test that failed before its job timed out, or lost its runner, failed by itself."""
+        if not self.test or self.root.disk_full:
+            return self.root.cause
+        was_running = (self.test.message or "").startswith(_WAS_RUNNING)
+        return self.root.cause if was_running else Cause.FAILED
+
+    @property
     def log(self) -> LogFacts:
         log = self.run.found.logs.get(self.root.job, LogFacts())
-        return log if self.test else log.apart_from_tests
+        return log.apart_from_tests if self.cause is Cause.FAILED and not self.test else log
 
     @property
     def error(self) -> ErrorIdentity:
@@ -44,31 +56,39 @@ class Occurrence:
 def by_error(runs: Sequence[RunTests]) -> list[list[Occurrence]]:
     """One error in ten shards is one group, and two errors in one job are two."""
     groups: dict[Hashable, list[Occurrence]] = defaultdict(list)
-    mismatches: dict[str, list[Occurrence]] = defaultdict(list)
+    sizes: dict[Hashable, list[ErrorIdentity]] = defaultdict(list)
     for each in _occurrences(runs):
-        if each.root.cause is not Cause.FAILED or not each.test:
-            groups[_job_key(each)].append(each)
-        elif each.error.mismatch:
-            groups[_like_sized(each, mismatches[each.test.id.partition("[")[0]])].append(each)
+        error = each.error if each.test else error_of(each.log.message)
+        key: Hashable
+        if each.cause is not Cause.FAILED or not each.test:
+            key = _job_key(each)
+        elif error.mismatch:
+            key = "test", each.test.id.partition("[")[0]
         else:
-            error = each.error
-            groups[error.group(each.test.id), "" if error.key else error.text].append(each)
+            key = error.group(each.test.id), "" if error.key else steady(error.text)
+        is_sized = error.mismatch and each.cause is Cause.FAILED
+        groups[key, _like_sized(error, sizes[key]) if is_sized else None].append(each)
     return list(groups.values())
 
 
 def _occurrences(runs: Sequence[RunTests]) -> Iterator[Occurrence]:
-    """A test that one job's log names and another job's report gets the log's name in both."""
+    """A test has one name in all jobs, and a log's is preferred to a report's."""
     logs = (log for run in runs for log in run.found.logs.values())
-    logged = ByTest({(test.id, test.id) for log in logs for test in log.tests})
+    spellings = {name_parts(test.id): test.id for log in logs for test in log.tests}
+    logged = ByTest((id, id) for id in spellings.values())
     for run in runs:
         for root in run.found.explanation.roots:
             if root.allowed:
                 continue
+            own = []
             for test in run.failing[root.job]:
-                names = [] if test.runner else logged[test.id]
-                yield Occurrence(run, root, replace(test, id=names[0]) if len(names) == 1 else test)
+                spelling = spellings.get(name_parts(test.id))
+                names = [spelling] if spelling else logged[test.id]
+                named = replace(test, id=names[0]) if len(names) == 1 else test
+                own.append(Occurrence(run, root, named))
+            yield from own
             has_more = root.cause is Cause.FAILED and run.found.logs.get(root.job, LogFacts()).later
-            if has_more or not run.failing[root.job]:
+            if has_more or not any(each.cause is root.cause for each in own):
                 yield Occurrence(run, root)
 
 
@@ -76,15 +96,18 @@ def _job_key(each: Occurrence) -> Hashable:
     """Jobs are alike by a specific message, and never by an exit code."""
     root, log = each.root, each.log
     if root.cause is not Cause.FAILED:
-        return root.cause, root.evidence, root.step and root.step.name
+        is_lost = Kind.RUNNER_LOST in messages_of(root.job)[0]  # GitHub names each one's runner
+        said = () if root.cause is Cause.TIMEOUT else root.evidence
+        return root.cause, is_lost or (said, root.step and root.step.name)
     is_specific = any(error_of(text).key for text in each.annotations)
     return log.signature or (each.annotations if is_specific else root)
 
 
-def _like_sized(each: Occurrence, earlier: list[Occurrence]) -> Occurrence:
-    """Return the test function's first mismatch of about this size, whatever its parameters."""
+def _like_sized(error: ErrorIdentity, earlier: list[ErrorIdentity]) -> ErrorIdentity:
+    """Return the first earlier mismatch of about this size. With no size, the words must match."""
     for other in earlier[:_SIZES_TRIED]:
-        if each.error == other.error or compare(each.error, other.error) is Likeness.SAME:
+        is_alike = (error.lines, error.mismatch) == (other.lines, other.mismatch)
+        if is_alike or compare(error, other) is Likeness.SAME:
             return other
-    earlier.append(each)
-    return each
+    earlier.append(error)
+    return error

@@ -48,12 +48,12 @@ class Memory:
             waiting |= failed
         kept = dict(sorted(waiting.items())[:_MAX_JOBS])
         # A pass of the pull request's own run doesn't resolve what only the merge queue found.
-        is_own = any(failed and not queued_pull(run) for run, failed in failures)
+        red = [run for run, failed in failures if failed]
         return replace(
             self,
             unresolved=tuple(kept),
             steps=tuple(kept.values()),
-            has_failed=self.has_failed or is_own,
+            has_failed=not any(map(queued_pull, red)) if red else self.has_failed,
         )
 
     def line(self) -> str:

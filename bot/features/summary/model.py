@@ -35,9 +35,11 @@ class OnBase(Enum):
     JOB_RED = auto()
     """The job went wrong there, but nothing shows this failure in it."""
     OTHER_JOB = auto()
-    """The job passed there, while another job has the same failure."""
+    """The job doesn't have it there, while another job does."""
     NOT_RUN = auto()
     """The job passed there, but skipped the step that failed here."""
+    RETRIED = auto()
+    """The job failed there too, and passed on a re-run."""
     PASSED = auto()
     """The job of the same name passed."""
 
@@ -73,6 +75,8 @@ class Failure:
     run: Run
     """The first job's."""
     roots: tuple[Verdict, ...]
+    cause: Cause
+    """Its jobs' cause, or `failed` for tests that failed before a timeout or a lost runner."""
     error: tuple[str, ...] = ()
     """The lines of a test's innermost error, or the annotations of a job that has no log."""
     excerpt: tuple[LogLine, ...] = ()
@@ -88,17 +92,13 @@ class Failure:
     said: Mapping[Kind, Message] = field(default_factory=dict)
     """GitHub's messages that all of its jobs have, such as an exit code."""
     repeated: bool = False
-    """Its jobs went wrong in an earlier attempt too."""
+    """Its jobs ended with the same cause in an earlier attempt."""
     past: Judgement | None = None
     """What the history says of the least excused of its tests. None without a history."""
     standing: Standing = Standing.UNKNOWN
     """From the base branch and the history together."""
     page: str | None = None
     """Its place on the status page."""
-
-    @property
-    def cause(self) -> Cause:
-        return self.roots[0].cause
 
     @property
     def on_base(self) -> OnBase | None:
@@ -146,6 +146,10 @@ class Summary:
     """Roots of an earlier attempt that are running again."""
     passed_on_rerun: tuple[Job, ...] = ()
     other_checks: tuple[Check, ...] = ()
+    red_reports: tuple[Job, ...] = ()
+    """Failed checks that a step made, where no job failed."""
+    unexplained_steps: tuple[Verdict, ...] = ()
+    """Roots whose errors are excused, but in which more steps failed than those account for."""
     gaps: tuple[str, ...] = ()
     memory: Memory = field(default_factory=Memory)
     live: bool = False
@@ -158,8 +162,9 @@ class Summary:
     @property
     def is_excused(self) -> bool:
         """Every one of the failures happens without the change too."""
-        own = any(each.standing in (Standing.NEW, Standing.UNKNOWN) for each in self.failures)
-        return bool(self.failures) and not own and not (self.unread_tests or self.loose_tests)
+        own = not all(each.standing.is_excuse for each in self.failures)
+        has_more = self.unread_tests or self.loose_tests or self.unexplained_steps
+        return bool(self.failures) and not (own or has_more)
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,7 @@ from bot.features.summary.cascades import cascades_of
 from bot.features.summary.failures import failures_in
 from bot.features.summary.memory import Memory
 from bot.features.summary.model import Stopped, Summary
+from bot.features.summary.standing import unexplained_steps
 from bot.work.findings.failing import RunTests
 from bot.work.findings.model import Findings
 
@@ -41,7 +42,7 @@ def summarize(
     rerunning = tuple(root for e in explanations for root in e.rerunning)
     unread = {job: run.count(job) - len(run.failing[job]) for run in runs for job in run.failing}
     # A reporter's check repeats what a root says, and is worth a line only where there is none.
-    reporters = [Check(job.name, job.url) for e in explanations for job in e.red_reporters]
+    reporters = [job for e in explanations for job in e.red_reporters]
     gaps = [*subject.gaps, *(gap for found in findings for gap in found.gaps)]
     gaps += [_WITHHELD for found in findings if found.is_withheld and found.logs and failures]
     unexplained = map(_is_unexplained, explanations, (stopped for _, stopped in followers))
@@ -59,10 +60,9 @@ def summarize(
         retried_tests=tuple({t: t for run in runs for ids in run.retried.values() for t in ids}),
         rerunning=rerunning,
         passed_on_rerun=tuple(job for e in explanations for job in e.passed_on_rerun),
-        other_checks=(
-            *_unread(subject.other_checks, explanations),
-            *([] if failures else reporters),
-        ),
+        other_checks=tuple(_unread(subject.other_checks, explanations)),
+        red_reports=() if failures else tuple(reporters),
+        unexplained_steps=unexplained_steps(failures),
         gaps=tuple(dict.fromkeys(gaps)),
         memory=subject.memory.after(explanations),
         live=any(map(_is_live, explanations)),

@@ -54,7 +54,7 @@ async def _in_full(call: Invocation, found: Findings, verdict: Verdict) -> str:
     whole = found.explanation
     others = (each for each in whole.verdicts if not each.cause.is_root)
     verdicts = (replace(verdict, allowed=False), *others)
-    explanation = Explanation(whole.run, verdicts, failed_before=whole.failed_before)
+    explanation = Explanation(whole.run, verdicts, earlier=whole.earlier)
     alone = replace(found, explanation=explanation, gaps=())
     await (gathering := Gathering(call.project, Subject(), [alone], call.pull)).finish()
     logs = {} if found.is_withheld else gathering.findings[0].logs

@@ -12,6 +12,7 @@ from bot.core.base.secrets import redact
 from bot.core.builds.model import SUBMITTED
 from bot.core.history.judge import judge
 from bot.core.history.model import (
+    TIMED_OUT,
     Attempt,
     Conclusion,
     Fault,
@@ -39,7 +40,8 @@ def common_fields(run: Run, repo: str, pull: Pull | None = None) -> Attempt:
     """Return what all of a run's attempts share. Another CI's build needs its `pull` to be known.
 
     The event and the head repository decide what was tested, since a fork's branch can have any
-    name. A manual run, or one of the merge queue, speaks for no branch or pull request.
+    name. A manual run, or one of the merge queue, speaks for no branch or pull request. It is
+    judged as its `pull`'s, so that this has no vote on it.
     """
     common = Attempt(
         job="",
@@ -54,10 +56,11 @@ def common_fields(run: Run, repo: str, pull: Pull | None = None) -> Attempt:
     if is_of_branch(run, repo):
         return replace(common, branch=run.head_branch)
     owner, branch = run.head_repository, run.head_branch
-    if run.source:
+    is_of_pull = is_for_pull(run) or pull is not None
+    if run.source or (pull and not is_for_pull(run)):
         owner, branch = (pull.head_repository, pull.head_branch) if pull else (None, None)
     fork = None if owner == repo else (owner or "unknown").partition("/")[0]
-    if not (is_for_pull(run) and branch):
+    if not (is_of_pull and branch):
         return replace(common, fork=fork)
     number = number_for(f"{fork}:{branch}" if fork else branch)
     # A token that forks' jobs hold may have leaked, and can then send a result for any commit.
@@ -127,7 +130,7 @@ def _with_faults(
     faults = [_of_test(test) for test in failing[:MAX_FAULTS]]
     more = total - len(faults)
     if verdict.cause is not Cause.FAILED or log.later or not faults:
-        faults += _of_job(verdict, log.apart_from_tests)
+        faults += _of_job(verdict, log)
     return replace(
         attempt,
         faults=tuple(faults),
@@ -145,13 +148,15 @@ def _of_test(test: FailingTest) -> Fault:
 def _of_job(verdict: Verdict, log: LogFacts) -> list[Fault]:
     if verdict.cause is not Cause.FAILED:
         step = verdict.step.name if verdict.step else ""
-        said = _text(next(iter(verdict.evidence), None), _MESSAGE)
-        return [Fault(None, said, digest(f"{verdict.cause} at {step}"))]
-    line = min(log.excerpt, key=lambda line: line.rank, default=None)
-    identity = digest(log.signature) if log.signature else None
-    return (
-        [Fault(None, _text(line.text, _MESSAGE), identity, mismatch(log.message))] if line else []
-    )
+        said = next(iter(verdict.evidence), None)
+        if verdict.cause is Cause.TIMEOUT:
+            said = f"{TIMED_OUT} at: {log.stopped_at}" if log.stopped_at else TIMED_OUT
+        return [Fault(None, _text(said, _MESSAGE), digest(f"{verdict.cause} at {step}"))]
+    log = log.apart_from_tests
+    if not (line := min(log.excerpt, key=lambda line: line.rank, default=None)):
+        return []
+    said = _text((log.message or line.text).partition("\n")[0], _MESSAGE)
+    return [Fault(None, said, log.signature and digest(log.signature), mismatch(log.message))]
 
 
 def _text(value: str | None, limit: int) -> str | None:

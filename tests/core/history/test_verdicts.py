@@ -138,3 +138,27 @@ def test_a_line_holds_all_of_an_attempt(of_tests, of_job):
     faults = (*of_tests, *filter(None, [of_job]))
     own = attempt(True, faults=faults, cause=Cause.TIMEOUT, seconds=1.5, private=True)
     assert list(read_lines([write_line(own)])) == [(1, own)]
+
+
+def test_only_a_later_attempt_proves_a_flake():
+    def proofs(job, **fields):
+        failures = on_main("FF", job="unit (1)")
+        own = {"job": job, "conclusion": "success", "faults": (), **fields}
+        passes = [replace(each, time=each.time + 1, **own) for each in failures]
+        return last(*failures, *passes, mine(job=job)).proofs
+
+    assert proofs("unit (1)", attempt=2) == 2
+    assert proofs("unit (1)") == 0  # another job of the same name
+    assert proofs("unit (2)") == 0  # another shard, which didn't have the test
+
+
+def test_a_flake_is_not_excused_when_its_rerun_fails_too():
+    history, first = on_main("..F...F....F.."), mine()
+    assert last(*history, first).is_excused
+    assert not last(*history, first, mine(run=first.run, attempt=2)).is_excused
+
+
+def test_runs_that_are_no_pull_requests_are_not_called_so():
+    assert last(attempt(branch="release"), *on_main(".."), mine()).counts_branches
+    queued = [attempt("t", branch=None) for _ in range(2)]
+    assert not last(*on_main(".."), *queued).repeats

@@ -49,7 +49,7 @@ async def test_timeouts_are_the_same_only_at_the_same_place(world, repo, test, i
     logs = stood.format("test_zoo"), stood.format(test)
     comment = await comment_on(world, repo, *logs, "cancelled", errors=TOO_LONG)
     assert "The same job also timed out" in comment
-    assert (EXCUSED in comment, "ends at another point" in comment) == (is_same, not is_same)
+    assert (EXCUSED in comment, "at another point" in comment) == (is_same, not is_same)
 
 
 async def test_a_job_that_skipped_the_step_has_not_passed_it(world, repo):

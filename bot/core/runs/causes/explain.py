@@ -44,7 +44,6 @@ def explain(run: Run) -> Explanation:
         rerunning=tuple(
             v for v in last_tries if is_live and v.cause.is_root and v.job.name not in ended
         ),
-        failed_before=frozenset(root.job.name for root in old_roots),
         red_reporters=tuple(job for job in reporters if job.conclusion == "failure"),
         earlier=tuple(verdict for verdict in earlier if id(verdict.job) in replaced),
     )

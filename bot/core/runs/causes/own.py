@@ -1,6 +1,7 @@
 """The verdict that a job's own record gives, before it is compared with the others."""
 
 import re
+from dataclasses import replace
 
 from bot.core.runs.causes.expressions import truth
 from bot.core.runs.causes.facts import Facts, quote
@@ -40,7 +41,8 @@ def went_wrong(facts: Facts) -> Verdict | None:
     job = facts.job
     for kind, cause in _ROOTS.items():
         if message := facts.said.get(kind):
-            return Verdict(job, cause, evidence=(quote(message),), step=stopped_step(facts))
+            verdict = Verdict(job, cause, evidence=(quote(message),), step=stopped_step(facts))
+            return replace(verdict, disk_full=kind is Kind.DISK_FULL)
     if job.conclusion == "timed_out":
         return Verdict(job, Cause.TIMEOUT, evidence=("GitHub marks it as timed out.",))
     if facts.interrupted:
@@ -76,7 +78,14 @@ def failure(facts: Facts) -> Verdict:
         spec = facts.written(step) if step else None
         folder = spec.folder if spec else ""
         return Verdict(job, Cause.FAILED, evidence=tuple(evidence), step=step, folder=folder)
-    return Verdict(job, Cause.INFRASTRUCTURE, evidence=tuple(evidence), inferred=True, step=step)
+    return Verdict(
+        job,
+        Cause.INFRASTRUCTURE,
+        evidence=tuple(evidence),
+        inferred=True,
+        step=step,
+        disk_full=True,
+    )
 
 
 def allowance(facts: Facts, run: Run) -> str | None:

@@ -32,6 +32,8 @@ def asides(summary: Summary, detail: Detail) -> Iterator[str]:
     for how, is_build in (("under `continue-on-error`", False), ("as a soft failure", True)):
         if jobs := [job_link(v) for v in summary.allowed if (v.job in of_builds) is is_build]:
             yield f"{listing(jobs, _INLINE)} failed {how}, which doesn't fail the run."
+    if reports := [md.link(md.code(job.name), job.url) for job in summary.red_reports]:
+        yield f"{listing(reports, _INLINE)} failed. A step's report doesn't fail the run."
     if summary.other_checks:
         yield "Failed outside GitHub Actions:"
         yield "\n".join(_other_checks(summary, detail))

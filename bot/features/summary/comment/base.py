@@ -15,6 +15,7 @@ _SENTENCES = {
     OnBase.JOB_RED: "The job is also red {where}, but nothing shows this error there.",
     OnBase.OTHER_JOB: "This error is {where} only in another job, {job}.",
     OnBase.NOT_RUN: "The step that failed was skipped {where}.",
+    OnBase.RETRIED: "The job passed {where}, but only on a re-run.",
     OnBase.PASSED: "The same {jobs} passed {where}.",
 }
 _IN_BRIEF = {
@@ -26,6 +27,7 @@ _IN_BRIEF = {
     OnBase.JOB_RED: "its job is red on {} too",
     OnBase.OTHER_JOB: "in another job on {}",
     OnBase.NOT_RUN: "its step was skipped on {}",
+    OnBase.RETRIED: "its job needed a re-run on {}",
     OnBase.PASSED: "its job passed on {}",
 }
 
@@ -39,7 +41,7 @@ def base_sentence(failure: Failure) -> str:
     if failure.cause is Cause.TIMEOUT and base.state is OnBase.SAME:
         return f"The same job also timed out {where}."
     if failure.cause is Cause.TIMEOUT and base.state is OnBase.UNCLEAR:
-        return f"The same job also timed out {where}, but its log ends at another point."
+        return f"The same job also timed out {where}, but perhaps at another point."
     noun = "test" if failure.tests and failure.cause is Cause.FAILED else "job"
     several = (failure.test_count if noun == "test" else len(failure.roots)) > 1
     it = f"one of these {noun}s" if several else f"this {noun}"

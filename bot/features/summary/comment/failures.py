@@ -27,7 +27,8 @@ _WIDTH = 240
 def failure_blocks(failure: Failure, config: Config, detail: Detail) -> Iterator[str]:
     first = failure.roots[0]
     yield _what_happened(failure)
-    if first.cause is not Cause.FAILED or first.inferred or Kind.LOW_DISK in failure.said:
+    is_plain = first.cause is Cause.FAILED and not (first.inferred or Kind.LOW_DISK in failure.said)
+    if failure.cause is first.cause and not is_plain:
         yield evidence(failure.roots)
     if failure.error or failure.excerpt:
         yield md.fence(line[:_WIDTH] for line in _quote(failure, detail.lines))
@@ -74,8 +75,13 @@ def test_name(test: str) -> str:
     return md.code(one_line(test, 300))
 
 
+def step_names(steps: Sequence[str]) -> str:
+    names = listing([md.code(one_line(step, 120)) for step in steps], _INLINE)
+    return f"the {'step' if len(steps) == 1 else 'steps'} {names}"
+
+
 def _what_happened(failure: Failure) -> str:
-    roots, step = failure.roots, failure.roots[0].step
+    roots = failure.roots
     line = f"{listing([job_link(root) for root in roots], _INLINE)} {ROOT_VERBS[failure.cause]}"
     if failure.test_count == 1:
         line += f" in {test_name(failure.tests[0].test.id)}{_size(failure.tests[0], ', ')}"
@@ -84,13 +90,20 @@ def _what_happened(failure: Failure) -> str:
         bound = "at least " if failure.may_have_more else ""
         line += f" in {bound}{count(failure.test_count, 'test')}{alike}"
     else:
-        line += " in the same way" if len(roots) > 1 else ""
-        if step and all(root.step and root.step.name == step.name for root in roots):
-            line += f" at the step {md.code(one_line(step.name, 120))}"
+        line += " in the same way" if len(roots) > 1 and failure.cause is Cause.FAILED else ""
+        steps, *others = {_steps_of(root) for root in roots}
+        line += f" at {step_names(steps)}" if steps and not others else ""
         code = failure.said.get(Kind.EXIT_CODE)
-        if code and code.detail != "1" and failure.cause is Cause.FAILED:
+        if code and code.detail != "1" and failure.cause is Cause.FAILED and len(steps) < 2:
             line += f" with exit code {code.detail}"
     return f"In the merge queue, {line}." if queued_pull(failure.run) else f"{line}."
+
+
+def _steps_of(root: Verdict) -> tuple[str, ...]:
+    """Where several steps failed, the quoted error may be from any of them."""
+    if root.cause is Cause.FAILED and len(root.job.failed_steps) > 1:
+        return tuple(root.job.failed_steps)
+    return (root.step.name,) if root.step else ()
 
 
 def _size(note: TestNote, lead: str) -> str:

@@ -20,16 +20,20 @@ _DELIBERATE = {
 
 
 def headline(summary: Summary) -> str:
+    unstarted = f"{count(len(summary.run_errors), 'workflow')} couldn't start"
     if summary.failures:
-        return ": ".join(filter(None, [_of_roots(summary), whose(summary)]))
+        line = ": ".join(filter(None, [_of_roots(summary), whose(summary)]))
+        return f"{line}; {unstarted}" if summary.run_errors else line
     if summary.run_errors:
-        return f"{count(len(summary.run_errors), 'workflow')} couldn't start"
+        return unstarted
     if summary.rerunning:
         return f"Re-running after {_what_went_wrong(summary.rerunning)}"
     if summary.stopped:
         return _of_stopped(summary)
     if summary.other_checks:
         return f"{count(len(summary.other_checks), 'check')} failed outside GitHub Actions"
+    if summary.red_reports:
+        return f"{count(len(summary.red_reports), 'test report')} failed"
     if summary.live:
         return f"Running: {_so_far(summary)}"
     conclusions = {run.conclusion for run in summary.runs}

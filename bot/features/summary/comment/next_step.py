@@ -8,18 +8,15 @@ from bot.core.config.model import Config
 from bot.core.history.model import Standing
 from bot.core.loosen.figures import is_near
 from bot.core.runs.choosing import is_for_pull, queued_pull
+from bot.core.runs.model import Run
 from bot.core.runs.verdicts import Cause
 from bot.core.runs.wordings import Kind
+from bot.features.summary.comment.failures import job_link, step_names
 from bot.features.summary.model import Failure, OnBase, Summary
 from bot.work.commands.model import to_type
 
 _MAX_SKIPPED = 3
 _INLINE_COMMAND = 100
-_BEFORE_A_RERUN = {
-    Kind.BILLING: "Ask an owner to check the account's billing and spending limit.",
-    Kind.DISK_FULL: "Make room on the runner's disk.",
-    Kind.LOW_DISK: "Make room on the runner's disk.",
-}
 
 
 def next_step(summary: Summary, config: Config) -> str:
@@ -52,13 +49,21 @@ def why_no_skip(summary: Summary, config: Config) -> str:
 
 def _for_failure(summary: Summary, config: Config) -> str:
     failure = summary.failures[0]
+    if summary.unexplained_steps:
+        root = summary.unexplained_steps[0]
+        steps = step_names(root.job.failed_steps)
+        return f"Read the log of {job_link(root)}: {steps} failed, perhaps for different reasons."
     if failure.cause is Cause.INFRASTRUCTURE:
-        rerun = _rerun(summary, failure, config)
-        if first := next((text for k, text in _BEFORE_A_RERUN.items() if k in failure.said), ""):
+        rerun = _rerun(summary, failure.run, config)
+        if first := _before_a_rerun(failure):
             return f"{first} Then {rerun[0].lower()}{rerun[1:]}"
         return "A re-run didn't help, so check the runner." if failure.repeated else rerun
+    past = failure.past
+    if past and past.is_fixed_since and not past.is_vague and failure.on_base is OnBase.PASSED:
+        branch = md.code(past.branch or "")
+        return f"Update this branch: {branch} had this failure when the run began, and now passes."
     if failure.standing is Standing.FLAKY and not failure.repeated:
-        return _rerun(summary, failure, config)
+        return _rerun(summary, failure.run, config)
     if failure.base and failure.on_base is OnBase.SAME:
         branch = md.code(failure.base.run.head_branch or "the base branch")
         fix = f"Update this branch once {branch} is fixed"
@@ -75,22 +80,35 @@ def _for_failure(summary: Summary, config: Config) -> str:
 
 
 def _without_failure(summary: Summary, config: Config) -> str:
-    causes = {group.verdicts[0].cause for group in summary.stopped if not group.run.source}
-    if summary.on_pull and not summary.live and causes & {Cause.FAIL_FAST, Cause.UNKNOWN}:
-        return f"Comment {to_type('rerun failed', config)} to run them."
+    for group in summary.stopped if summary.on_pull and not summary.live else ():
+        has_no_result = group.verdicts[0].cause in (Cause.FAIL_FAST, Cause.UNKNOWN)
+        if has_no_result and _can_type_rerun(summary, group.run):
+            return f"Comment {to_type('rerun failed', config)} to run them."
     return ""
 
 
-def _rerun(summary: Summary, failure: Failure, config: Config) -> str:
-    """The command takes only the runs of the pull request's own branch."""
-    if failure.run.source:
-        return f"Run the job again from {md.link('the page of its build', failure.run.url)}."
-    own_branches = {run.head_branch for run in summary.runs if is_for_pull(run)} - {None}
-    if queued_pull(failure.run) and summary.on_pull:
-        return "Add the pull request to the merge queue again."
-    if summary.on_pull and (not own_branches or failure.run.head_branch in own_branches):
+def _before_a_rerun(failure: Failure) -> str:
+    if Kind.BILLING in failure.said:
+        return "Ask an owner to check the account's billing and spending limit."
+    is_full = failure.roots[0].disk_full or Kind.LOW_DISK in failure.said
+    return "Make room on the runner's disk." if is_full else ""
+
+
+def _rerun(summary: Summary, run: Run, config: Config) -> str:
+    if _can_type_rerun(summary, run):
         return f"Comment {to_type('rerun', config)}."
-    return f"Re-run the job from {md.link('the page of its run', failure.run.url)}."
+    if run.source:
+        return f"Run the job again from {md.link('the page of its build', run.url)}."
+    if queued_pull(run) and summary.on_pull:
+        return "Add the pull request to the merge queue again."
+    return f"Re-run the job from {md.link('the page of its run', run.url)}."
+
+
+def _can_type_rerun(summary: Summary, run: Run) -> bool:
+    """The command takes only the runs of Actions on the pull request's own branch."""
+    own_branches = {each.head_branch for each in summary.runs if is_for_pull(each)} - {None}
+    is_own = not own_branches or run.head_branch in own_branches
+    return summary.on_pull and is_own and not (run.source or queued_pull(run))
 
 
 def _skip(summary: Summary, failure: Failure, config: Config) -> str:

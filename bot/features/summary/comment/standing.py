@@ -52,8 +52,12 @@ def past_sentence(failure: Failure) -> str:
         return ""  # the history keeps too little to see what the base branch's own run shows
     leads = {Standing.FLAKY: "Flaky" if past.proofs else "Seems flaky", Standing.NEW: "New"}
     proofs = f", and passed on the same code {_times(past.proofs)}" if past.proofs else ""
-    again = " The previous push failed like this too." if past.repeats else ""
-    said = f"it failed like this in {_shares(past, failure.page)}{proofs}.{again}"
+    again = " This branch's previous run failed like this too." if past.repeats else ""
+    shares = _shares(past, failure.page)
+    if past.is_vague:
+        said = f"it failed in {shares}, but the errors say too little to be compared."
+    else:
+        said = f"it failed like this in {shares}{proofs}.{again}"
     return f"**{leads.get(failure.standing, 'Unknown')}:** {said}"
 
 
@@ -92,12 +96,13 @@ def _shares(past: Judgement, page: str | None) -> str:
     if past.on_branch.of:
         parts.append(f"{_of(past.on_branch, 'run')} on {md.code(past.branch or '')}")
     if past.on_pulls.of:
-        parts.append(_of(past.on_pulls, "other pull request"))
+        branches = _of(past.on_pulls, "other branch", "other branches")
+        parts.append(branches if past.counts_branches else _of(past.on_pulls, "other pull request"))
     return listing([md.link(parts[0], page), *parts[1:]])
 
 
-def _of(share: Share, noun: str) -> str:
-    return f"{share.failed} of the last {count(share.of, noun)}"
+def _of(share: Share, noun: str, plural: str | None = None) -> str:
+    return f"{share.failed} of the last {count(share.of, noun, plural)}"
 
 
 def _times(number: int) -> str:
