@@ -50,9 +50,10 @@ async def publish(workspace: Workspace, proposal: Proposal, *, automatic: bool =
 
 async def _publish(workspace: Workspace, new: Proposal, *, capped: bool) -> Proposed:
     repo = workspace.project.repo
+    # In this order, or a pull request that is merged in between would be opened a second time.
+    history = await pulls.from_branch(repo, new.branch)
     if (base := await Branch.fetch(workspace, new.base)) is None:
         return Proposed(new.base, State.NO_SUCH_BRANCH)
-    history = await pulls.from_branch(repo, new.branch)
     ended = [] if new.asked_by else [await with_bot_merge(workspace, pull) for pull in history]
     closed = [pull for pull in ended if pull.state is PullState.CLOSED]
     wanted = without_declined(new, [proposal_of(pull, repo.name) or new for pull in closed])
@@ -104,13 +105,13 @@ async def _describe(
 
 def _commit(workspace: Workspace, base: Branch, proposal: Proposal, changes: Changes) -> str:
     clone, message = workspace.clone, words.commit_message(proposal)
-    sign_off = workspace.committer if workspace.project.config.picks.sign_off else None
+    signer = workspace.committer if workspace.project.config.picks.sign_off else None
     if proposal.source:
         original = clone.show(proposal.source.sha)
-        message = pick_message(message, original.sha, sign_off)
+        message = pick_message(message, original.sha, signer)
         sha = clone.commit(base.tip, changes, message, original.author, original.authored_at)
     else:
-        trailer = f"\n\nSigned-off-by: {sign_off}" if sign_off else ""
+        trailer = f"\n\nSigned-off-by: {signer}" if signer else ""
         sha = clone.commit(base.tip, changes, message + trailer)
     if sha is None:
         raise RefusedError("the edit changes nothing")

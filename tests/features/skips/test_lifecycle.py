@@ -117,6 +117,22 @@ async def test_without_a_config_only_the_branch_that_failed_gets_a_pick(world, r
     assert [pull.base for pull in our_pulls(repo)] == ["main", RELEASE]
 
 
+async def test_a_pull_request_that_is_merged_while_a_task_looks_is_not_opened_again(world, repo):
+    track(repo)
+    await world.tell(failed(repo))
+    [skip] = our_pulls(repo)
+    query = {"head": f"acme:{skip.head}"}
+    planning, opening = (world.github.fail("GET .*/pulls$", "hang", query=query) for _ in range(2))
+    await world.github.announce(failed(repo, RELEASE))
+    await planning.reached()
+    planning.release()
+    await opening.reached()
+    skip.merge()
+    opening.release()
+    await world.settle()
+    assert our_pulls(repo) == [skip]
+
+
 async def test_a_second_branch_and_a_second_test_join_the_open_pull_request(world, repo):
     track(repo, f"{HALF}` and `{DOUBLE}")
     await world.tell(failed(repo, RELEASE))
