@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from bot.core.base import markdown as md
 from bot.core.base.commits import OWN_PREFIX
-from bot.core.base.errors import RefusedError
+from bot.core.base.errors import RefusedError, UnavailableError
 from bot.core.base.plain import one_line
 from bot.core.base.pulls import PullState
 from bot.core.config.platforms import checked
@@ -84,6 +84,8 @@ async def _open(
     history = await pulls.from_branch(repo, branch)
     if pull := next((pull for pull in history if pull.state is PullState.OPEN), None):
         return Proposed(base.name, State.ALREADY_OPEN, pull)
+    if history and await workspace.tip(base.name) != base.tip:  # one may have just been merged
+        raise UnavailableError(f"{base.name} changed while we worked on it")
     title = words.title(result.done)
     signed = workspace.project.config.picks.sign_off
     message = title + (f"\n\nSigned-off-by: {workspace.committer}" if signed else "")

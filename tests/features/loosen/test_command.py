@@ -44,6 +44,20 @@ async def test_a_near_miss_is_offered_loosened_and_picked(world, new_repo):
     assert repo.read(TEST_FILE, pick.head) == edited
 
 
+async def test_one_that_is_merged_while_it_is_asked_for_again_is_not_doubled(world, new_repo):
+    repo = new_repo({TEST_FILE: NEAR})
+    pull = await failing_pull(world, repo, NEAR)
+    await ask(world, pull, "/loosen")
+    [wider] = our_pulls(repo)
+    looking = world.github.fail("GET .*/pulls$", "hang", query={"head": f"acme:{wider.head}"})
+    await world.github.announce(pull.comment("/loosen"))
+    await looking.reached()
+    wider.merge()
+    looking.release()
+    await world.settle(delayed=True)
+    assert our_pulls(repo) == [wider]
+
+
 @pytest.mark.parametrize(("source", "on_main"), [(FAR, True), (NEAR, False)], ids=["far", "new"])
 async def test_it_is_offered_only_for_a_near_miss_that_main_has_too(
     world, new_repo, source, on_main
