@@ -94,7 +94,7 @@
   specific: false
 
 - name: passing test
-  pattern: '^\s*(?:✓|✔|√|\((?:pass|skip|todo)\) |ok\s|PASS\b|--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT|NAME)|\?\s+\S+\s+\[no test|\[\s+(?:OK|PASSED|SKIPPED)\s+\]|\[[-=]{10}\]|(?:PASSED|SKIPPED|XFAIL|XPASS|RERUN) )|\s(?:PASSED|SKIPPED|XFAIL|XPASS|RERUN)(?:\s|$)|: +OK(?: \([\d.]+s\))?$|\.\.\. ?(?:ok|OK|skipped.*|ignored.*|expected failure)$|\sPassed\s+[\d.]+ sec|^\s+Passed \S.* \[[^\]]+s\]$|^Test Case .* (?:passed|started)'
+  pattern: '^\s*(?:✓|✔|√|✅|\[\+\] |\((?:pass|skip|todo)\) |ok\s|PASS\b|--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT|NAME)|\?\s+\S+\s+\[no test|\[\s+(?:OK|PASSED|SKIPPED)\s+\]|\[[-=]{10}\]|(?:PASSED|SKIPPED|XFAIL|XPASS|RERUN) )|\s(?:PASSED|SKIPPED|XFAIL|XPASS|RERUN)(?:\s|$)|: +OK(?: \([\d.]+s\))?$|\.\.\. ?(?:ok|OK|skipped.*|ignored.*|expected failure)$|\sPassed\s+[\d.]+ sec|^\s+Passed \S.* \[[^\]]+s\]$|^Test Case .* (?:passed|started)|^\s+\+ \S.* - (?:\d+ s )?\d+ m?s$'
   ignore: true
 - name: nothing failed
   pattern: 'Failures: 0, Errors: 0|^# [A-Z]+: +0$|^test result: ok|\b0 failures, 0 errors|(?:^|[^\w.])0 (?:failed|failures?)(?:[.)]|$)|^\s*0 (?:Error|Warning)\(s\)'

@@ -1,7 +1,7 @@
 # Python: the interpreter, test runners, installers and linters.
 
 - name: pytest assertion
-  pattern: '^E {3}'
+  pattern: '^ {0,4}E {3}'
   weight: 94
   before: 2
   after: 2
@@ -114,7 +114,7 @@
   specific: false
 
 - name: pytest and tox wrap-up
-  pattern: '^=+ (?:warnings summary|slowest .*durations|test session starts|short test summary info) =+$|^Hint: make sure your test modules|^-- Docs: https://docs\.pytest|^_+ (?:summary|coverage: .*) _+$|^-+ Captured (?:log|stdout|stderr) \w+ -+$|^[\d.]+s (?:call|setup|teardown) '
+  pattern: '^=+ (?:warnings summary|slowest .*durations|test session starts|short test summary info) =+$|^> +(?:available fixtures: |use ''pytest --fixtures)|^Hint: make sure your test modules|^-- Docs: https://docs\.pytest|^_+ (?:summary|coverage: .*) _+$|^-+ Captured (?:log|stdout|stderr) \w+ -+$|^[\d.]+s (?:call|setup|teardown) '
   ignore: true
 - name: pip advice
   pattern: '^\[notice\] |^(?:WARNING: )?You (?:are using pip version|should consider upgrading)|^ERROR: pip''s dependency resolver does not'

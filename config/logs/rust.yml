@@ -26,5 +26,5 @@
   specific: false
 
 - name: cargo wrap-up
-  pattern: '^error: (?:[Cc]ould not compile|aborting due to|test (?:run )?failed|build failed)|^warning: build failed, waiting|^For more information about (?:this|an) error|^\s+cargo::?(?:rerun|rustc)-|^To learn more, run the command again'
+  pattern: '^error: (?:aborting due to|test (?:run )?failed|build failed)|^warning: build failed, waiting|^For more information about (?:this|an) error|^\s+cargo::?(?:rerun|rustc)-|^To learn more, run the command again'
   ignore: true

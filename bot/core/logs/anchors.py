@@ -18,6 +18,8 @@ STEP_END = LogRule("end of the failed step", "", weight=50, before=12, after=0, 
 STOPPED = LogRule("stopped step", "", weight=80, before=8, after=1, specific=False)
 _LOG_END = LogRule("end of the log", "", weight=30, before=12, after=0, specific=False)
 
+ERROR_WEIGHT = 58
+"""From this weight on, a line is at least part of an error, as `Expected: 3` is."""
 CLEAR_WEIGHT = 66
 """From this weight on, a line is an error by itself."""
 TOOL_WEIGHT = 76
@@ -32,7 +34,7 @@ BUILD_ERRORS = (
 )
 """The rules, by name, whose lines no test runner prints in its summary."""
 
-_FIRST, LAST_KEPT = 6, 3  # anchors kept of each rule in a step
+_FIRST, LAST_KEPT = 9, 3  # anchors kept of each rule in a step
 _KEPT = 40  # of the whole log
 _REACH = 80  # lines on each side of an anchor
 _ERRORS_KEPT = 300  # of each rule

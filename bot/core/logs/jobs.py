@@ -35,6 +35,16 @@ def worth_showing(jobs: Sequence[JobLog]) -> list[JobLog]:
     )
 
 
+def unlike(jobs: Sequence[JobLog]) -> list[JobLog]:
+    """Return the first of each group of jobs that failed in the same way."""
+    first: dict[object, JobLog] = {}
+    for job in jobs:
+        texts = tuple(line.text for line in job.facts.excerpt)
+        if texts:
+            first.setdefault(job.facts.signature or texts, job)
+    return list(first.values())
+
+
 def _scan_job(pieces: Iterator[tuple[bytes, int, bytes]], rules: Rules) -> JobLog:
     job, first_line, text = next(pieces)
     facts = scan(chain([text], map(itemgetter(2), pieces)), rules, first_line)

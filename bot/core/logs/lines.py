@@ -39,6 +39,28 @@ class Line(NamedTuple):
         return any(self.number in lines for lines in spans)
 
 
+class KeptLines:
+    """Lines to quote later, when their window is gone. Once it is full, it takes no more."""
+
+    _ROOM, _OVERHEAD = 2 << 20, 100  # in characters: of all, and what each costs beside its text
+
+    def __init__(self) -> None:
+        self._lines: dict[int, Line] = {}
+        self._room = self._ROOM
+
+    def __iter__(self) -> Iterator[Line]:
+        return iter(self._lines.values())
+
+    def keep(self, line: Line) -> Line:
+        if self._room > 0 and line.number not in self._lines:
+            self._lines[line.number] = line
+            self._room -= len(line.text) + self._OVERHEAD
+        return line
+
+    def within(self, span: range) -> list[Line]:
+        return [self._lines[number] for number in span if number in self._lines]
+
+
 class Window:
     """Whole lines to search, from `start` to `end`, with a margin of context on each side."""
 

@@ -12,6 +12,7 @@ _RULER = re.compile(
 _FILLER = re.compile(
     r"(?:\s*\d+ ?\|)?[\W_]*+$|\s*(?:Error Message|Stack Trace|Traceback[\w ()]*):$"
     r"|\[gw\d+\] \w+ -- Python"
+    r"|\s*+(?:expect\(received\)\.|- Expected +- \d|\+ Received +\+ \d|.*(?:Object \{|Array \[)$)"
 )
 _NEARBY_SOURCE = re.compile(r" {6,}\d+ ?\|")
 _PYTHON_FRAME = re.compile(
@@ -36,6 +37,7 @@ _WRAPPER = re.compile(
     r"|subprocess-exited-with-error|Failed (?:building|to build) (?:wheel|installable|editable)"
     r"|[Cc]ommand '.*' (?:failed|returned)|did not complete successfully|Error building extension"
     r"|There (?:are test failures|were failing tests)|Compilation (?:failure|failed)"
+    r"|[Cc]ould not compile `"
     r"|ChildFailedError|encountered one or more errors"
 )
 
@@ -52,6 +54,11 @@ def is_ruler(text: str) -> bool:
 def is_filler(text: str) -> bool:
     """Say whether a line has only brackets, an underline, or a label such as `Stack Trace:`."""
     return bool(_FILLER.match(text))
+
+
+def is_aside(text: str) -> bool:
+    """Say whether a line is a warning or advice, which seldom explains an error beside it."""
+    return text.startswith(("[warn] ", "hint: "))
 
 
 def is_nearby_source(text: str) -> bool:

@@ -18,6 +18,7 @@ from bot.core.logs.anchors import (
     Anchors,
 )
 from bot.core.logs.exceptions import innermost_error
+from bot.core.logs.headlines import headlines
 from bot.core.logs.lines import Cursor, Window
 from bot.core.logs.model import SCRIPT, FailingTest, LogFacts
 from bot.core.logs.rules import Matcher, Rules
@@ -172,8 +173,9 @@ class Scanner:
         later = self._later_error(tests, last_line) if last_line else None
         # A script's bare name may stand for a whole file, in which anything can go wrong.
         is_explained = any(test.message or test.runner != SCRIPT for test in tests)
+        named = list(headlines(failures, self._outcomes, self._matcher))
         return LogFacts(
-            excerpt=excerpt.choose(anchors, self._matcher, failures.cleared),
+            excerpt=excerpt.choose(anchors, self._matcher, failures.cleared, named),
             tests=tests,
             test_count=count,
             signature=signature.of_tests(tests, count, later) if is_explained else of_errors,

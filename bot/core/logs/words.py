@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from bot.core.accuracy.identity import identify
 from bot.core.base.plain import clean, count, listing, one_line
 from bot.core.logs.excerpt import shorten
-from bot.core.logs.jobs import worth_showing
+from bot.core.logs.jobs import unlike, worth_showing
 from bot.core.logs.model import MAX_EXCERPT, FailingTest, JobLog, LogFacts
 
 _TESTS_SHOWN = 20
@@ -17,14 +17,14 @@ def as_json(source: str, jobs: Sequence[JobLog]) -> dict[str, object]:
         named = {"job": jobs[0].job} if jobs[0].job else {}
         return {"source": source, **named, **_fields(jobs[0].facts)}
     shown = worth_showing(jobs)
-    share = max(1, MAX_EXCERPT // max(1, len(shown)))
+    quoted = unlike(shown)[:MAX_EXCERPT]
     signatures = {job.facts.signature for job in shown}
     return {
         "source": source,
         "excerpt": [
             {"line": line.number, "text": line.text, "job": job.job}
-            for job in shown[:MAX_EXCERPT]
-            for line in shorten(job.facts.excerpt, share)
+            for job in quoted
+            for line in shorten(job.facts.excerpt, MAX_EXCERPT // len(quoted))
         ],
         "tests": [{**_test(test), "job": job.job} for job in shown for test in job.facts.tests],
         "test_count": sum(job.facts.test_count for job in shown),

@@ -1,7 +1,6 @@
 """`dotnet test`, with xUnit, NUnit or MSTest, on VSTest or on Microsoft.Testing.Platform."""
 
 import re
-from itertools import islice
 
 from bot.core.logs.lines import Cursor
 from bot.core.logs.runners.runner import Runner, before, span
@@ -19,8 +18,7 @@ class Dotnet(Runner):
     def read(self, cursor: Cursor) -> None:
         text = cursor.line.body
         if text.lstrip() == "Error Message:":
-            heading = "".join(line.body for line in islice(cursor.above(), 1))
-            if failed := re.match(_VSTEST, heading):
+            if failed := re.match(_VSTEST, self.title_above(cursor)):
                 output = self.details(cursor.below(), _NEXT_RESULT)
                 lines = before(r"\s*(?:Stack Trace|Standard Output Messages):", output)
                 self._record(failed[1], lines, span(cursor, 1, len(output)))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bot.core.accuracy.model import NEXT_FAILURE
 from bot.core.base.secrets import redact
-from bot.core.logs.lines import Cursor
+from bot.core.logs.lines import Cursor, KeptLines
 from bot.core.logs.model import FailingTest
 from bot.core.logs.shell import Conditions
 
@@ -55,6 +55,8 @@ class Failures:
         """The name that GoogleTest has for it, where it is just one of GoogleTest's tests."""
         self.cleared: deque[range] = deque(maxlen=MAX_TESTS)
         """The lines about tests that passed in the end."""
+        self.titles, self.output = KeptLines(), KeptLines()
+        """The lines that the readers were given, and those that they read around them."""
         self._cleared_keys: deque[Key] = deque(maxlen=MAX_TESTS)
         self._kept: dict[Key, FailedTest] = {}
         self._others: set[int] = set()
@@ -122,6 +124,8 @@ class Failures:
         """Take over tests without their commands: the log doesn't show how a wrapper ran them."""
         for key, failure in other:
             self._kept[key] = replace(failure, test=replace(failure.test, command=None))
+        for line in other.output:
+            self.output.keep(line)
         self._others |= other._others
         self._uncounted += other._uncounted
 

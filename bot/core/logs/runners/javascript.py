@@ -17,7 +17,15 @@ _SCRIPT = r"\S+\.[cm]?[jt]sx?"
 _JEST_FILE = rf" ?FAIL ++(?:\S++ ++){{0,4}}?({_SCRIPT})(?: \(.*\))?$"
 _JEST_NOTICE = r"Console$|Cannot log after|process\.exit called|(?:Validation|Deprecation) Warning"
 _VITEST = rf" FAIL  +(?:\S+ +|\S+ \(\w+\) +)??({_SCRIPT})(?::\d+)?(?: > (.+)| \[ .* \])$"
-_PLAYWRIGHT = rf"(?:\[([^\]]+)\] {ARROW} )?(\S+):(\d+):\d+ {ARROW} (.+?)(?: ─*)?$"
+# PowerShell's `>` saves each of these characters as three others, which depend on its code page.
+_ANY_ARROW, _ANY_DASH = (
+    "|".join(sign.encode().decode(page) for page in ("utf-8", "cp437", "cp850", "cp1252"))
+    for sign in (ARROW, "─")
+)
+_PLAYWRIGHT = (
+    rf"(?:\[([^\]]+)\] (?:{_ANY_ARROW}) )?(\S+):(\d+):\d+ (?:{_ANY_ARROW}) "
+    rf"(.+?)(?: (?:{_ANY_DASH})*)?$"
+)
 
 
 class Jest(Runner):
@@ -45,7 +53,9 @@ class Jest(Runner):
             lines = self.details(cursor.below(), r"  ● |\S| (?:PASS|FAIL) ")
             is_file = test[1] == "Test suite failed to run"
             name = None if is_file else test[1].replace(f" {ARROW} ", " ")
-            self._record(file, name, before(STACK, lines), span(cursor, below=len(lines)))
+            heading = (is_file and self._unexplained.get(file)) or []
+            spans = [*heading, *span(cursor, below=len(lines))]
+            self._record(file, name, before(STACK, lines), spans)
             if file in self._unexplained:
                 self._unexplained[file] = None
 
@@ -77,7 +87,7 @@ class Vitest(Runner):
 
 class Playwright(Runner):
     name = "playwright"
-    trigger = rf"^ +\d{{1,5}}\) .*:\d+:\d+ {ARROW} | flaky$"
+    trigger = rf"^ +\d{{1,5}}\) .*:\d+:\d+ (?:{_ANY_ARROW}) | flaky$"
 
     def read(self, cursor: Cursor) -> None:
         if failed := re.match(rf" +\d+\) {_PLAYWRIGHT}", cursor.line.body):
@@ -94,7 +104,8 @@ class Playwright(Runner):
                     self.failures.clear(self._key(flaky))
 
     def _key(self, found: re.Match[str]) -> Key:
-        return Key(self.name, f"{found[2]} {ARROW} {found[4]}", found[1] or "")
+        title = re.sub(_ANY_ARROW, ARROW, found[4])
+        return Key(self.name, f"{found[2]} {ARROW} {title}", found[1] or "")
 
 
 class Bun(Runner):

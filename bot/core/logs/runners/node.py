@@ -51,7 +51,7 @@ class Jasmine(Runner):
         if karma := re.match(_KARMA, cursor.line.body):
             lines = self.details(cursor.below(), r"\S")
             self.record(karma[1], before(STACK, lines), span(cursor, below=len(lines)))
-        elif title := re.match(r"\d+\) (.+)", next(cursor.above(), cursor.line).body):
+        elif title := re.match(r"\d+\) (.+)", self.title_above(cursor)):
             lines = self.details(cursor.below(), r"  Stack:|\S")
             command = self.command("npx", "jasmine", f"--filter={exactly(title[1])}")
             self.record(title[1], lines, span(cursor, 1, len(lines)), command)

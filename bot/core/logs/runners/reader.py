@@ -66,6 +66,8 @@ class TestReader:
 
     def read(self, cursor: Cursor, triggers: Sequence[int]) -> None:
         known = [index for index in triggers if index != SCRIPT_TRIGGER]
+        if known:
+            self._failures.titles.keep(cursor.line)
         for index in known:
             self._runners[index].read(cursor)
         if self._failures.is_untouched():

@@ -44,7 +44,13 @@ class Runner(ABC):
 
     def details(self, lines: Iterable[Line], stop: str) -> list[str]:
         """Return the lines before the first that matches `stop` or ends the step."""
-        return list(until(stop, lines)) if self.failures.wants_details() else []
+        if not self.failures.wants_details():
+            return []
+        return list(until(stop, map(self.failures.output.keep, lines)))
+
+    def title_above(self, cursor: Cursor) -> str:
+        """Return the line above a trigger, for a runner that names the test there."""
+        return self.failures.titles.keep(next(cursor.above(), cursor.line)).body
 
     def command(self, *words: str, folder: str | None = None) -> str | None:
         """Return a command line with the folder and variables that the job's own had."""

@@ -140,7 +140,7 @@ class PythonDoctest(Runner):
     trigger = r"^Failed example:$"
 
     def read(self, cursor: Cursor) -> None:
-        heading = next(cursor.above(), cursor.line).body
+        heading = self.title_above(cursor)
         if failed := re.match(r'File "([^"]+)", line \S+, in (\S+)$', heading):
             lines = self.details(cursor.below(), r"\*{70}$|Trying:$|\d+ items? ")
             self.record(failed[2], lines, span(cursor, 1, len(lines)), scope=failed[1])
