@@ -70,7 +70,8 @@ def _error(failure: FailedTest, by_text: Mapping[str, list[Line]], matcher: Matc
         return min(gaps), line.number
 
     said = [text.strip() for message in failure.messages for text in message.split("\n")]
-    telling, others = [], []
+    telling: list[Line] = []
+    others: list[Line] = []
     for previous, text in pairwise(["", *said[:_MESSAGE_LINES]]):
         is_label = _PLACE.match(text) or (_BARE_EXCEPTION.match(text) and len(said) > 1)
         if text not in by_text or is_filler(text) or is_label:
