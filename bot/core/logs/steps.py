@@ -13,6 +13,7 @@ TRIGGER = (
     r'|The command "|travis_fold:end:|^No output has been received in the last'
     r"|^The job exceeded the maximum|Error: The command exited with status"
     r"|^ERROR: (?:script returned|Job failed:) exit code|' marked build as failure"
+    r"|Cancelling nested steps due to timeout|Build timed out \(after|Received cancellation signal"
 )
 
 _FAILED = re.compile(
@@ -21,9 +22,13 @@ _FAILED = re.compile(
     r"|(?:\W{1,3})?Error: The command exited with status) (-?\d{1,10})"  # Buildkite
     r"|Build step '.*' marked build as failure"
 )
-_TIMED_OUT = re.compile(r"The action .* has timed out|No output has been received in the last")
+_TIMED_OUT = re.compile(
+    r"The action .* has timed out|No output has been received in the last"
+    r"|Cancelling nested steps due to timeout|Build timed out \(after"  # Jenkins
+)
 _STOPPED = re.compile(
     r"The (?:operation was canceled|runner has received a shutdown|job exceeded the maximum)"
+    r"|# Received cancellation signal"  # Buildkite
 )
 _TRAVIS_COMMAND = 'The command "'
 _TRAVIS_OUTCOME = re.compile(r"\" (?:(?:failed and )?exited with (\d{1,10})[. ]|failed[. ])")

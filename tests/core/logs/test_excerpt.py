@@ -295,3 +295,17 @@ def test_an_error_is_quoted_though_no_step_says_that_it_failed():
 def test_a_failed_package_script_is_quoted_among_those_that_passed():
     failed = "$ prettier --list-different src\nsrc/a.js\nerror Command failed with exit code 1.\n"
     assert "src/a.js" in quoted(facts_of(step("hooks", failed + chatter(60), 1)))
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "Cancelling nested steps due to timeout\nSending interrupt signal to process",
+        "Build timed out (after 90 minutes). Marking the build as aborted.",
+        "\x1b[90m# Received cancellation signal, interrupting\x1b[0m\nTerminated",
+    ],
+)
+def test_jenkins_and_buildkite_show_where_a_job_was_stopped(ending):
+    facts = facts_of(f"{chatter(50)}waiting for rank 3\n{ending}\n")
+    assert facts.stopped_at == "waiting for rank 3"
+    assert "waiting for rank 3" in quoted(facts)
