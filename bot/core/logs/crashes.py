@@ -6,6 +6,7 @@ from itertools import islice, pairwise, takewhile
 from typing import NamedTuple
 
 from bot.core.logs.lines import Line
+from bot.core.logs.model import WAS_RUNNING
 from bot.core.logs.steps import Boundary, End, ends_output
 
 _REACH = 1000  # lines, since a crash may dump the stack of every thread
@@ -73,7 +74,7 @@ def ending(above: Iterable[Line], boundary: Boundary | None = None) -> Ending:
 def _cause(boundary: Boundary) -> str | None:
     """A test that was running when the whole job was cancelled is not to blame."""
     if boundary.end is End.TIMED_OUT or boundary.exit_code == 124:  # as `timeout` exits
-        return "Timeout: the step ran out of time while this test was running"
+        return WAS_RUNNING
     if signal := _SIGNALS.get(boundary.exit_code or 0):
         return f"The process was ended by {signal} while this test was running"
     return None

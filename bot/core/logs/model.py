@@ -9,6 +9,8 @@ MAX_EXCERPT = 20
 MAX_OWN_RULES = 64
 SCRIPT = "script"
 """The runner of a test that only a project's own script named. No tool would accept its id."""
+WAS_RUNNING = "Timeout: the step ran out of time while this test was running"
+"""The message of the test that a timeout stopped."""
 
 _Context = Annotated[int, Meta(ge=0, lt=MAX_EXCERPT)]
 

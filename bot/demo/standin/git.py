@@ -1,7 +1,7 @@
 """A bare repository on disk.
 
-Dulwich reads and writes its objects, since starting git for each one would take most of a test's
-time. Git itself makes the diffs and merges.
+Dulwich reads and writes its objects, which is quicker than starting git for each one. Git itself
+makes the diffs and merges.
 """
 
 import os

@@ -8,15 +8,13 @@ from functools import lru_cache
 from bot.core.accuracy.identity import ErrorIdentity, compare, identify
 from bot.core.accuracy.model import Likeness
 from bot.core.accuracy.steady import steady
-from bot.core.logs.model import FailingTest, LogFacts
+from bot.core.logs.model import WAS_RUNNING, FailingTest, LogFacts
 from bot.core.reports.names import name_parts
 from bot.core.runs.verdicts import Cause, Verdict
 from bot.core.runs.wordings import Kind, messages_of
 from bot.work.findings.failing import ByTest, RunTests
 
 _SIZES_TRIED = 8
-_WAS_RUNNING = "Timeout: the step ran out of time"
-"""Starts the message that a log's reader gives the test which a timeout stopped."""
 
 error_of = lru_cache(maxsize=4096)(identify)
 """Each update of a comment meets the same messages again."""
@@ -35,7 +33,7 @@ class Occurrence:
         """A test that failed before its job timed out, or lost its runner, failed by itself."""
         if not self.test or self.root.disk_full:
             return self.root.cause
-        was_running = (self.test.message or "").startswith(_WAS_RUNNING)
+        was_running = (self.test.message or "").startswith(WAS_RUNNING)
         return self.root.cause if was_running else Cause.FAILED
 
     @property
