@@ -49,7 +49,7 @@ async def main(folder: Path) -> bool:
         words = ["--commit", pull.head_sha, "--job", "gpu", "--conclusion", "failure"]
         server = {"FIRSTFAIL_URL": app.url, "FIRSTFAIL_TOKEN": token}
         sending = asyncio.create_task(
-            stage.firstfail("submit", *words, "--log", str(file), **server)
+            stage.firstfail("submit", *words, "--log", str(file), variables=server)
         )
         waits = []
         while not sending.done():
