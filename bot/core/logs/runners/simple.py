@@ -19,11 +19,14 @@ class Simple(Runner):
         if not (found := re.match(self.failed, cursor.line.body)):
             return
         output = self.details(cursor.below(), self.output_end)
-        if not self.output_has or any(re.match(self.output_has, line) for line in output):
+        if self.is_confirmed(output):
             parts = found.groupdict("")
             lines = [parts.get("message", ""), *before(STACK, output)]
             spans = span(cursor, below=len(output))
             self.record(parts["id"], lines, spans, scope=parts.get("scope", ""))
+
+    def is_confirmed(self, output: list[str]) -> bool:
+        return not self.output_has or any(re.match(self.output_has, line) for line in output)
 
 
 class Unity(Simple):
@@ -106,10 +109,9 @@ class Robot(Simple):
     failed = r"(?P<id>\S.*?)(?: :: .*|(?<! ) +)\| FAIL \|$"
     output_end = r"[-=]{70}"
 
-    def read(self, cursor: Cursor) -> None:
-        output = self.details(cursor.below(), self.output_end)
-        if not any(re.match(r"\d+ (?:critical )?t(?:est|ask)s?, \d+ pa", line) for line in output):
-            super().read(cursor)
+    def is_confirmed(self, output: list[str]) -> bool:
+        totals = r"\d+ (?:critical )?t(?:est|ask)s?, \d+ pa"
+        return not any(re.match(totals, line) for line in output)
 
 
 class Pester(Simple):

@@ -101,8 +101,9 @@ def entry(repo: BaseRepo, ref: str, path: str, it: Entry) -> Json:
 
 
 def file(repo: BaseRepo, ref: str, path: str, it: Entry) -> Json:
-    small = repo.git.size(it) <= _CONTENT_LIMIT
-    content = base64.encodebytes(repo.git.blob(it.sha)).decode() if small else ""
+    data = repo.git.blob(it.sha)
+    small = len(data) <= _CONTENT_LIMIT
+    content = base64.encodebytes(data).decode() if small else ""
     return entry(repo, ref, path, it) | {
         "encoding": "base64" if small else "none",
         "content": content,
