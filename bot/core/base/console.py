@@ -7,12 +7,13 @@ A line of a log may have three layers before the program's own text:
 """
 
 import re
-from collections import Counter
+
+from bot.core.base.fast_bytes import without
 
 _JENKINS_NOTE = r"8mha:[^\x1b\n]{0,4000}\x1b\[0m"  # hidden in the line by the style "conceal"
+_CODE = r"[0-9;:?]{0,40}[A-Za-z]"  # a colour, or a move of the cursor
 _ESCAPE = (
-    rf"\x1b(?:\[(?:{_JENKINS_NOTE}"
-    r"|[0-9;:?]{0,40}[A-Za-z])"  # a colour, or a move of the cursor
+    rf"\x1b(?:\[(?:{_JENKINS_NOTE}|{_CODE})"
     r"|[()][A-Z0-9]"  # a choice of character set
     r"|[\]_][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\))"  # a link, a title, or Buildkite's time
 )
@@ -54,10 +55,8 @@ _ESCAPES = re.compile(_ESCAPE)
 _GH_ESCAPE = r"\^\[(?=\[[0-9;?]{0,40}[A-Za-z]|\(B)"  # how `gh run view --log` writes one
 _GH_ESCAPES = re.compile(_GH_ESCAPE)
 _BYTE_ESCAPES, _GH_BYTE_ESCAPES = re.compile(_ESCAPE.encode()), re.compile(_GH_ESCAPE.encode())
-_COLOUR = r"[0-79][0-9;]*+m"
-_ONE_COLOUR = re.compile(rf"\x1b\[{_COLOUR}".encode())
-_SAMPLE, _COMMON = 1024, 6
-_COLOURS = re.compile(rf"\x1b\[(?:{_COLOUR}(?>(?:\x1b\[{_COLOUR})*)|{_JENKINS_NOTE})".encode())
+_BYTE_CODE = re.compile(rf"\x1b\[(?!8m){_CODE}".encode())
+_FEW_CODES = 8
 
 
 def without_escapes(text: str) -> str:
@@ -71,25 +70,23 @@ def plain_bytes(data: bytes) -> bytes:
     # Looking for one byte is many times faster than looking for two.
     if b"^" in data:
         data = _GH_BYTE_ESCAPES.sub(b"\x1b", data)
-    if b"\x1b" in data:
-        data = _without_common_colours(data)
-    if b"\x1b" in data:
-        data = b"".join(_COLOURS.split(data))  # nearly all of the rest, and twice as fast
+    data = _without_first_codes(data)
     if b"\x1b" in data:
         data = b"".join(_BYTE_ESCAPES.split(data))
     return data.replace(b"\xc2\xa0", b" ") if b"\xc2" in data else data
 
 
-def _without_common_colours(data: bytes) -> bytes:
-    """Overwriting a code that is on every line, and deleting the filler, beats any pattern."""
-    seen = Counter(_ONE_COLOUR.findall(data, 0, _SAMPLE))
-    common = [code for code, times in seen.items() if times >= _COMMON]
+def _without_first_codes(data: bytes) -> bytes:
+    """A log repeats a few codes, and deleting each in turn is faster than any pattern."""
     plain = data
-    for code in common:
-        plain = plain.replace(code, bytes(len(code)))
+    for _ in range(_FEW_CODES):
+        if (first := plain.find(b"\x1b")) < 0:
+            return plain
+        if not (code := _BYTE_CODE.match(plain, first)):
+            break
+        plain = without(plain, code[0])
     # A Jenkins note ends in a colour code, and can't be found without it.
-    has_note = b"\x1b" in plain and b"\x1b[8mha:" in plain
-    return plain.translate(None, b"\0") if common and not has_note else data
+    return data if b"\x1b[8mha:" in plain else plain
 
 
 def as_printed(text: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from bot.core.base.console import MARKER, RELAY, STAMP
+from bot.core.base.fast_bytes import count_lines
 from bot.core.base.secrets import MASK
 
 MARGIN = 128 << 10
@@ -14,7 +15,6 @@ CTEST_CHANNEL = re.compile(r"\d{1,5}:(?: |$)")
 """`ctest -V` puts the test's number before each line of its output."""
 
 _NEARBY = 12 << 10
-_PIECE = 64 << 10
 _TRAVIS_MARKER = re.compile(r"(?=travis_(fold|time):)")
 _LONGEST_KEY = 8 << 10
 _KEY_TEXT = re.compile(
@@ -70,7 +70,7 @@ class Window:
 
     def number_at(self, offset: int) -> int:
         known, number = self._counted
-        number += self._newlines(known, offset) - self._newlines(offset, known)
+        number += count_lines(self.data, known, offset) - count_lines(self.data, offset, known)
         self._counted = (offset, number)
         return number
 
@@ -89,11 +89,6 @@ class Window:
             text = text.partition("travis_time:")[0]
         body = _after(CTEST_CHANNEL, _after(STAMP, _after(RELAY, text)))
         return Line(number, text, body, marker)
-
-    def _newlines(self, start: int, end: int) -> int:
-        """`replace` searches with memchr, which makes this faster than `count`."""
-        pieces = (self.data[at : min(at + _PIECE, end)] for at in range(start, end, _PIECE))
-        return sum(len(piece) - len(piece.replace(b"\n", b"")) for piece in pieces)
 
     def _is_in_private_key(self, start: int) -> bool:
         """An excerpt may start below the line that says that this is a key."""

@@ -54,6 +54,12 @@ def test_a_colour_on_every_line_is_removed_like_a_rare_one():
     assert plain == b"test_a.py::test_ok PASSED\n" * 200 + b"FAILED KeyError\n"
 
 
+def test_a_log_with_many_colours_loses_them_all():
+    lines = "".join(f"\x1b[38;5;{colour}mx\x1b[K\x1b[m\n" for colour in range(256))
+    assert plain_bytes(lines.encode()) == b"x\n" * 256
+
+
 def test_a_jenkins_note_is_removed_though_its_ending_is_on_every_line():
-    line = b"\x1b[8mha:////AAAA\x1b[0m\x1b[32mPASSED\x1b[0m\n"
-    assert plain_bytes(line * 50) == b"PASSED\n" * 50
+    line, note = b"\x1b[32mPASSED\x1b[0m\n", b"\x1b[8mha:////AAAA\x1b[0m"
+    assert plain_bytes((note + line) * 50) == b"PASSED\n" * 50
+    assert plain_bytes((line + note) * 50) == b"PASSED\n" * 50
