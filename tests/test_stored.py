@@ -37,6 +37,7 @@ QUEUED = [
     ("skips.retire", {"branch": "main", "workflow": 1, "name": "n", "path": "p"}),
     ("skips.retire_open", {"proposals": []}),
     ("history.green", {"run": {"id": 1}}),
+    ("history.wait", {"run": 1, "commit": {"sha": "a", "branch": "b"}}),
     ("history.record", {"run": 1, "tries": 0}),
     ("history.build", {"build": 1}),
     ("history.tickets", {}),

@@ -7,6 +7,7 @@ FEATURE = Feature(
     routes=routes.router.routes,
     handlers=[
         recording.record_green,
+        recording.record_after_summary,
         recording.record,
         recording.record_build,
         tickets.review,

@@ -24,6 +24,7 @@ from bot.work.findings.gather.logs import LOG_WAITS, MAX_LOGS, read_logs
 from bot.work.findings.gather.results import with_results
 from bot.work.findings.gather.runs import explain_run, header
 from bot.work.findings.model import Findings
+from bot.work.findings.survey import BranchCommit
 from bot.work.history.attempts import attempts_of, common_fields, plain_attempts
 from bot.work.task import Outcome, Priority
 
@@ -41,6 +42,16 @@ class GreenRun:
     @property
     def lane(self) -> str:
         return f"history:{self.run['id']}"
+
+
+@dataclass(frozen=True, slots=True)
+class FailedRun:
+    run: int
+    commit: BranchCommit
+
+    @property
+    def lane(self) -> str:
+        return self.commit.lane
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +94,15 @@ async def record_green(request: GreenRun, context: Context) -> Outcome | None:
         return Outcome([record.task(context.origin, EndedRun(request.run["id"]))])
     is_news = header(request.run).event != "pull_request" and await has_tickets(context)
     return Outcome([review_task(context)] if is_news else [])
+
+
+@handler("history.wait", FailedRun)
+async def record_after_summary(request: FailedRun, context: Context) -> Outcome:
+    """Wait in the commit's lane for the summary, which caches what the recording will read.
+
+    The recording has a lane of its own, so that no later summary waits for it.
+    """
+    return Outcome([record.task(context.origin, EndedRun(request.run))])
 
 
 @handler("history.record", EndedRun, Priority.BACKGROUND)

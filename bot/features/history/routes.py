@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from bot.features.history.forgetting import Uninstalled, forget
 from bot.features.history.recording import (
     EndedRun,
+    FailedRun,
     GreenRun,
     StoredBuild,
     record,
+    record_after_summary,
     record_build,
     record_green,
     slim,
@@ -29,7 +31,8 @@ def run_passed(origin: Origin, payload: Payload) -> Iterator[Task]:
 @RUN_FAILED.listener
 async def on_failed_run(event: FailedRunEvent, context: Context) -> Outcome:
     has_history = context.edges.store.database
-    return Outcome([record.task(context.origin, EndedRun(event.run))] if has_history else [])
+    request = FailedRun(event.run, event.commit)
+    return Outcome([record_after_summary.task(context.origin, request)] if has_history else [])
 
 
 @BUILD_STORED.listener

@@ -55,6 +55,16 @@ async def test_each_attempt_is_stored_once_with_its_cause(world, project):
     assert (fault.test, fault.size.error, found[1].branch) == (HALF, 0.5, "main")
 
 
+async def test_a_failed_runs_jobs_are_paid_for_once_and_by_its_comment(world, project):
+    repo = project()
+    run = run_on(repo, open_pull(repo), "half")
+    await world.tell(run)
+    own = (r for r in world.github.requests if r.path.startswith(f"/repos/{repo.full_name}/"))
+    order = [r.status for r in own if r.path.endswith((f"/{run.id}/jobs", "/comments"))]
+    assert order == [200, 201, 304]
+    assert [fault.test for each in stored(world, repo) for fault in each.faults] == [HALF]
+
+
 async def test_a_green_run_costs_one_request_for_each_100_jobs(world, project):
     repo = project()
     run = repo.add_run("main")
