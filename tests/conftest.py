@@ -19,7 +19,7 @@ _numbers, _folders = count(1), count(1)
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
-    return (os.cpu_count() or 1) + 1  # one of them is always waiting for a server
+    return (os.cpu_count() or 1) + 2  # about two are always waiting for a server
 
 
 def pytest_collection_finish():

@@ -105,12 +105,15 @@ class Backlog:
     def finish(
         self, connection: sa.Connection, claim: Claim, follow_ups: Sequence[Draft]
     ) -> set[str]:
-        """Replace a task by its follow-ups. Its parked equals are done too."""
+        """Replace a task by its follow-ups. Its parked equals are done too.
+
+        Its own queue isn't returned, since that is woken a moment later, when the lane is free.
+        """
         if not (row := _claimed(connection, claim)):
             return set()
         connection.execute(_DELETE, {"row": row.id})
         connection.execute(_DELETE_PARKED, {"digest": row.digest})
-        return self.add(connection, follow_ups, row.delivery, row.received_at)
+        return self.add(connection, follow_ups, row.delivery, row.received_at) - {row.queue}
 
     def postpone(self, connection: sa.Connection, claim: Claim, error: str, wait: float) -> None:
         """Retry in a new workflow, which frees the slot and the lane, or merge into an equal."""

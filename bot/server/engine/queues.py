@@ -53,14 +53,17 @@ _LOADS = (
     .where(tasks.c.state != PARKED)
     .group_by(tasks.c.queue)
 )
+_BUSY_LANES = sa.select(tasks.c.lane).where(tasks.c.state == RUNNING).correlate(None)
 _DUE = (
     sa.select(tasks.c.queue)
     .where(tasks.c.state == QUEUED, tasks.c.due_at <= sa.bindparam("now"))
+    .where(tasks.c.lane.not_in(_BUSY_LANES))
     .distinct()
 )
 
 
 def with_due_tasks(connection: sa.Connection) -> set[str]:
+    """Leave out a task that is behind a running one, whose end wakes the queue."""
     return {queue for queue in connection.scalars(_DUE, {"now": time.time()}) if queue}
 
 
