@@ -49,9 +49,8 @@ def _no_real_settings(monkeypatch, tmp_path_factory):
         ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("PYTHONSAFEPATH", "")  # so that it is undone: `run_limited` sets it
-    monkeypatch.setenv(
-        "FIRSTFAIL_DATA", str(tmp_path_factory.mktemp(f"data{next(_folders)}", numbered=False))
-    )
+    folder = tmp_path_factory.getbasetemp() / f"data{next(_folders)}"
+    monkeypatch.setenv("FIRSTFAIL_DATA", str(folder))
 
 
 @pytest.fixture
