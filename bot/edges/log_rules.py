@@ -17,7 +17,6 @@ from bot.core.base.yamlfile import load_yaml
 from bot.core.logs.model import LogFacts, LogRule
 from bot.core.logs.rules import OwnRules, Rules, ShippedRules, check_rule
 from bot.core.logs.scan import scan
-from bot.core.logs.scanner import TRIGGERS
 from bot.core.logs.search import Finder
 from bot.edges import shipped
 
@@ -42,6 +41,8 @@ def scan_file(path: Path, own: tuple[LogRule, ...] = ()) -> LogFacts:
 
 @cache
 def _shipped_rules() -> ShippedRules:
+    from bot.core.logs.scanner import TRIGGERS  # megabytes that only the server's workers need
+
     rules: list[LogRule] = []
     for file in sorted((shipped.folder() / "logs").iterdir(), key=lambda file: file.name):
         if file.name.endswith(".yml"):

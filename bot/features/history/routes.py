@@ -4,11 +4,9 @@ from collections.abc import Iterator
 
 from bot.features.history.forgetting import Uninstalled, forget
 from bot.features.history.recording import (
-    EndedRun,
     FailedRun,
     GreenRun,
     StoredBuild,
-    record,
     record_after_summary,
     record_build,
     record_green,
