@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import os
+import re
 import shutil
 import sys
 from contextlib import ExitStack
@@ -37,9 +38,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     url, token = (os.environ.get(f"FIRSTFAIL_{name}", "").strip() for name in ("URL", "TOKEN"))
-    if not url.startswith(("https://", "http://")):
-        raise RefusedError("set FIRSTFAIL_URL to the server's address, such as https://example.com")
-    if not token:
+    if not re.fullmatch(r"https?://[^\s/@]+(?:/\S*)?", url):
+        raise RefusedError(
+            "set FIRSTFAIL_URL to the server's address alone, such as https://example.com"
+        )
+    if not re.fullmatch(r"[!-~]+", token):
         raise RefusedError("set FIRSTFAIL_TOKEN to a token from `firstfail token create`")
     fields = [(name, value) for name in _FIELDS if (value := getattr(arguments, name))]
     fields += [("label", label) for label in arguments.label]

@@ -41,7 +41,10 @@ def add_job(
 
 
 def find_or_add(connection: sa.Connection, repo: str, name: str, new: Build) -> Build:
+    """A build is private as soon as one of its results is."""
     known = _load(connection, builds.c.key == _key(repo, name))
+    if known and new.is_private and not known[0].is_private:
+        _put_header(connection, repo, name, replace(known[0], is_private=True))
     return known[0] if known else _with_id(new, _put_header(connection, repo, name, new), ())
 
 

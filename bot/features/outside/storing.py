@@ -58,8 +58,8 @@ async def store(project: Project, database: Database, token: SubmitToken, upload
     evidence = await _read(project, submission, upload)
     now = datetime.now(UTC)
     header = submissions.new_build(submission, sha, standing, now)
-    # Tokens with other rights don't share a build, so one's result never replaces another's.
-    name = repr((sha, submission.workflow, standing.branch, standing.is_private))
+    # What speaks for a branch is a build of its own, where no untrusted result can replace it.
+    name = repr((sha, submission.workflow, standing.branch))
     files = sorted((kind, file.digest) for kind in upload.files for file in upload.files[kind])
     digest = sha256(msgspec.json.encode([submission, files])).hexdigest()[:32]
     reports = pack(evidence.digests) if evidence.digests else None

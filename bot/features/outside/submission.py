@@ -19,6 +19,13 @@ MAX_JOBS = 2_000
 
 _Name = Annotated[str, Meta(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
 _CAUSES = {"success": Cause.PASSED, "failure": Cause.FAILED, "cancelled": Cause.UNKNOWN}
+_NAME_RULE = "one line of up to 200 characters"
+_RULES = {
+    "conclusion": "success, failure or cancelled",
+    "url": "an http:// or https:// address of up to 2,000 characters, without spaces",
+    "seconds": "a number from 0 to 10,000,000",
+    "label": f"{_NAME_RULE}, and be given up to 20 times",
+}
 
 
 class Submission(Struct, frozen=True, forbid_unknown_fields=True):
@@ -55,10 +62,13 @@ def read_fields(fields: Mapping[str, Sequence[str]]) -> Submission:
     try:
         submission = msgspec.convert(values, Submission, strict=False)
     except msgspec.ValidationError as error:
+        if wrong := re.search(r" - at `\$\.(\w+)[^`]*`$", str(error)):
+            raise RefusedError(f"{wrong[1]} must be {_RULES.get(wrong[1], _NAME_RULE)}") from None
         raise RefusedError(f"the request's fields are wrong: {error}") from None
     if not re.fullmatch(r"[0-9a-fA-F]{7,64}", submission.commit):
         raise RefusedError(f"commit must be a commit's hash, not {submission.commit[:100]!r}")
-    return submission
+    url = submission.url and re.sub(r"^(https?://)[^/?#]*@", r"\1", submission.url)
+    return msgspec.structs.replace(submission, url=url)  # a comment would show its password
 
 
 def branch_named(submission: Submission) -> str | None:

@@ -87,9 +87,9 @@ async def _read_log(
 async def _read_report(
     client: CiClient, build: Build, file: ReportFile
 ) -> Reading[list[tuple[str | None, Digest]]]:
-    """A file that several jobs add to is read again whenever another of them has ended."""
+    """A file that several jobs add to is read again when one of them, or the build, ends."""
     ended = [job.key for job in build.jobs if job.verdict.job.conclusion]
-    state = file.job in ended if file.job else len(ended)
+    state = file.job in ended if file.job else f"{len(ended)}:{build.run.status}"
     download = partial(client.download, file.url, MAX_ARTIFACT_BYTES)
     read = partial(_digests, file=file, build=build)
     return await read_once(client.github.cache, _REPORT, f"{file.url}:{state}", download, read)

@@ -1,10 +1,11 @@
 """Stored builds as findings, which is all that features need to know of another CI service."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import msgspec
 
+from bot.core.builds.choosing import newest, outermost
 from bot.core.builds.model import Build
 from bot.core.runs.model import Job, Run
 from bot.edges.store import builds
@@ -23,7 +24,7 @@ async def builds_of(project: Project, sha: str, branch: str | None) -> list[Find
         return []
     listed = await database.run(builds.of_commits, project.repo.name, [sha])
     own = (each for each in listed if each.branch == branch and not project.is_trial(each.run))
-    return await _loaded(project, _newest(own))
+    return await _loaded(project, newest(own))
 
 
 async def builds_along(project: Project, run: Run, branch: str, shas: Sequence[str]) -> list[Run]:
@@ -31,7 +32,7 @@ async def builds_along(project: Project, run: Run, branch: str, shas: Sequence[s
     if not (database := project.edges.store.database):
         return []
     listed = await database.run(builds.of_commits, project.repo.name, shas)
-    own = _newest(each for each in listed if (each.branch, each.run.path) == (branch, run.path))
+    own = newest(each for each in listed if (each.branch, each.run.path) == (branch, run.path))
     return sorted((each.run for each in own), key=lambda each: shas.index(each.head_sha or ""))
 
 
@@ -53,16 +54,10 @@ def pack(digests: Sequence[Digest]) -> bytes:
     return msgspec.msgpack.encode(digests)
 
 
-def _newest(listed: Iterable[Build]) -> list[Build]:
-    """A rebuild replaces the build before it, even if that is reported later."""
-    ordered = sorted(listed, key=lambda each: each.run.number or 0)
-    return list({(each.run.path, each.run.head_sha): each for each in ordered}.values())
-
-
 async def _loaded(project: Project, headers: Sequence[Build]) -> list[Findings]:
     database = project.edges.store.database
     found = await database.run(builds.with_jobs, headers) if database and headers else []
-    return [_findings(project, build) for build in found]
+    return [_findings(project, build) for build in outermost(found)]
 
 
 def _findings(project: Project, build: Build) -> Findings:

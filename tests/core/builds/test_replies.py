@@ -6,9 +6,12 @@ import msgspec
 import pytest
 
 import bot
+from bot.core.builds.choosing import newest, outermost
 from bot.core.builds.hosts import Host
 from bot.core.builds.model import Build, BuildJob
-from bot.core.builds.sources.registry import SOURCES, read_hosts
+from bot.core.builds.saved import read_build
+from bot.core.builds.sources.registry import SOURCES, host_of, read_hosts
+from bot.core.runs.model import Run
 from tests.support.other_ci import at, buildkite_build, buildkite_job, stage
 
 
@@ -54,6 +57,76 @@ def test_a_soft_failure_cancels_nothing_and_a_cancelled_build_has_no_victims():
     assert causes(buildkite_build(jobs, "canceled"))["b"][0] == "cancelled_by_actor"
 
 
+def test_no_two_buildkite_jobs_share_a_name():
+    labels = [":linux: test", ":windows: test", "shard", "shard", "shard (1)"]
+    jobs = [buildkite_job(label, "failed", parallel_group_index=0) for label in labels]
+    names = [":linux: test", ":windows: test", "shard (2)", "shard (3)", "shard (1)"]
+    assert list(causes(buildkite_build(jobs))) == names
+
+
+def view(name, status, start=0, duration=60_000, **more):
+    times = {"startTimeMillis": 1_700_000_000_000 + start, "durationMillis": duration}
+    return {"id": name, "name": name, "status": status, **times, **more}
+
+
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        (view("#1", "IN_PROGRESS", stages=[view("A", "SUCCESS")]), "in_progress"),
+        ({"data": {"complete": False, "stages": [stage("A")]}}, "in_progress"),
+        ({"items": [buildkite_job("a")], "links": {"next": "more"}}, None),
+        (buildkite_build([buildkite_job("a")], "blocked"), "completed"),
+    ],
+)
+def test_a_reply_says_whether_it_shows_the_whole_of_a_build_that_ended(reply, status):
+    assert read_build(json.dumps(reply)).run.status == status
+
+
+def test_a_jenkins_build_may_fail_outside_its_stages():
+    assert causes(view("#1", "FAILED", stages=[view("A", "SUCCESS")]))["build"][0] == "failed"
+
+
+def test_a_stage_that_jenkins_skipped_after_an_abort_never_ran():
+    error = {"type": "FlowInterruptedException"}
+    stages = [view("A", "ABORTED", error=error), view("B", "ABORTED", 60_000, 40, error=error)]
+    assert causes(view("#1", "ABORTED", stages=stages))["B"][0] == "dependency"
+
+
+@pytest.mark.parametrize(
+    ("tests", "post", "cause"),
+    [
+        ("failure", "unstable", ("gate", "Test", True)),
+        ("success", "unstable", ("failed", None, False)),
+        ("failure", "failure", ("failed", None, False)),
+    ],
+)
+def test_publishing_failed_tests_is_no_second_failure(tests, post, cause):
+    stages = [stage("Test", tests), stage("Post Actions", post)]
+    assert causes({"data": {"stages": stages}})["Post Actions"] == cause
+
+
+def test_only_a_rebuild_replaces_a_build():
+    def build(job, number):
+        url = f"https://ci/job/lib/job/{job}/{number}/"
+        return Build(Run(path="jenkins:lib", url=url, number=number))
+
+    first, rebuild, of_branch = build("PR-7", 1), build("PR-7", 2), build("fix", 9)
+    assert newest([rebuild, of_branch, first]) == [rebuild, of_branch]
+
+
+def test_a_child_build_is_not_shown_beside_its_parent():
+    a, b, c = (buildkite_job(name) for name in "abc")
+    child, parent, other = (
+        read_build(json.dumps(buildkite_build(jobs))) for jobs in ([a], [a, b], [c])
+    )
+    assert outermost([child, parent, other, other]) == [parent, other]
+
+
+def test_a_typed_link_may_hold_no_password():
+    with pytest.raises(bot.RefusedError, match="leave the credentials out"):
+        host_of("https://me:secret@ci.example/job/a/1/", [])
+
+
 def test_jenkins_stages():
     cells = [
         stage("A", "failure", children=[stage("Build"), stage("Test", "failure")]),
@@ -85,6 +158,12 @@ def test_why_jenkins_aborted_a_build(reason, cause):
     action = {"_class": "jenkins.model.InterruptedBuildAction", "causes": [{"_class": reason}]}
     reply = {"_class": "FreeStyleBuild", "result": "ABORTED", "actions": [action, None]}
     assert causes(reply)["build"][0] == cause
+
+
+def test_a_jenkins_build_that_a_newer_one_stopped_did_not_pass():
+    action = {"_class": "InterruptedBuildAction", "causes": [{"_class": "CancelledCause"}]}
+    reply = {"_class": "WorkflowRun", "result": "NOT_BUILT", "actions": [action]}
+    assert causes(reply)["build"][0] == "superseded"
 
 
 def test_a_matrix_lists_the_cells_of_older_builds_too():

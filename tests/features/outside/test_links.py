@@ -105,6 +105,27 @@ async def test_only_the_repositorys_own_pipelines_are_asked(world, ci, repo, pul
     assert [site.asked("secret") for site in (ci.buildkite, ci.jenkins, ci.storage)] == [[], [], []]
 
 
+async def test_what_a_green_jenkins_build_caught_starts_nothing(world, ci, repo, pull):
+    for job, sha in (("main", repo.sha("main")), (f"PR-{pull.number}", pull.head_sha)):
+        link = ci.add_jenkins(f"job/{repo.name}/job/{job}", sha, jenkins_stages(), "SUCCESS")
+        await world.tell(repo.add_status(sha, "jenkins", url=link))
+    assert len(ci.jenkins.asked(f"/{repo.name}/.*/tree")) == 2
+    assert (ours(pull), our_pulls(repo), repo.check_runs) == ([], [], [])
+
+
+async def test_a_triggered_build_is_read_and_a_lost_one_is_a_gap(world, ci, repo, pull):
+    sha = pull.head_sha
+    child = ci.add_buildkite(repo.name, [buildkite_job("unit", "failed")], commit=sha)
+    triggers = [
+        buildkite_job(name, "failed", type="trigger", triggered_build={"web_url": url})
+        for name, url in (("gpu", child), ("lost", f"{child}000"))
+    ]
+    parent = ci.add_buildkite(repo.name, triggers, commit=sha)
+    await world.tell(repo.add_status(sha, "buildkite", url=parent))
+    assert "[`gpu / unit`]" in ours(pull)[0]
+    assert "The build that lost triggered couldn't be read" in ours(pull)[0]
+
+
 async def test_a_rate_limit_is_waited_out_and_a_running_build_is_read_again(world, ci, repo, pull):
     jobs = [buildkite_job("a", "failed", log=log("half")), buildkite_job("b", "running")]
     link = ci.add_buildkite(repo.name, jobs, commit=pull.head_sha, state="failing")

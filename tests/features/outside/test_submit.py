@@ -136,6 +136,26 @@ async def test_a_log_is_quoted_where_that_is_safe(world, repo, pull, how):
     assert LOG_LINE in ours(pull)[0]
 
 
+async def test_tokens_with_other_rights_lose_no_result_and_show_no_secret(world, repo, pull):
+    quoting, private = new_token(world, repo, quote_logs=True), new_token(world, repo)
+    await submit(world, quoting, pull.head_sha, job="a", url="https://me:hidden@ci.example/7")
+    await submit(world, private, pull.head_sha, job="b", log="error: hidden.c is gone\n")
+    [comment] = ours(pull)
+    assert "### 2 jobs failed" in comment
+    assert "(https://ci.example/7)" in comment
+    assert "hidden" not in comment
+
+
+@pytest.mark.parametrize(
+    ("url", "token", "wrong"),
+    [("http://me:secret@127.0.0.1", "fft_0", "URL"), ("http://127.0.0.1", "fft_0\nx", "TOKEN")],
+)
+def test_a_setting_that_cannot_be_sent_is_named(firstfail, url, token, wrong):
+    words = ["submit", "--commit", "a" * 40, "--job", "a", "--conclusion", "failure"]
+    done = firstfail(*words, env={"FIRSTFAIL_URL": url, "FIRSTFAIL_TOKEN": token})
+    assert (done.returncode, f"set FIRSTFAIL_{wrong}" in done.stderr) == (1, True)
+
+
 async def test_a_job_that_passed_the_test_keeps_it(world, repo):
     token, sha = new_token(world, repo, trusted=True), repo.sha("main")
     await submit(world, token, sha, "success", job="b", label="mi250", log=log())
@@ -167,7 +187,7 @@ async def test_bad_requests_get_their_cause_and_store_nothing(world, repo, pull)
         (400, "conclusion", (token, sha, "red"), {}),
         (400, "missing required field `job`", (token, sha), {"job": ""}),
         (400, "unknown field `jobs`", (token, sha), {"jobs": "a"}),
-        (400, "url", (token, sha), {"url": "javascript:alert(1)"}),
+        (400, "url must be an http", (token, sha), {"url": "javascript:alert(1)"}),
         (413, "limit of 8 KiB", (token, sha), {"runner": "x" * 9000}),
     ]:
         status, answer = await post(world, *arguments, **options)

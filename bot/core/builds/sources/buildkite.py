@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from itertools import count
 from typing import Any
 
 from msgspec import Struct
 
+from bot.core.base.errors import RefusedError
 from bot.core.base.job_names import matches
 from bot.core.base.plain import one_line
 from bot.core.builds.hosts import Host, path_below
@@ -128,8 +130,15 @@ class Buildkite(Source):
         build = _build(reply, link.pipeline)
         jobs = {job.key: [job] for job in build.jobs}
         for job in [job for job in reply.jobs if job.triggered_build][:_MAX_TRIGGERS]:
-            child = api.link((job.triggered_build and job.triggered_build.web_url) or "")
-            if child and (theirs := _build(await self._reply(child, api), child.pipeline)).jobs:
+            if not (child := api.link((job.triggered_build and job.triggered_build.web_url) or "")):
+                continue
+            try:
+                theirs = _build(await self._reply(child, api), child.pipeline)
+            except RefusedError as error:
+                gap = f"The build that {_name(job)} triggered couldn't be read: {error}."
+                build = replace(build, gaps=(*build.gaps, gap))
+                continue
+            if theirs.jobs:
                 jobs[job.id] = _in_place_of(jobs[job.id][0], theirs)
                 build = replace(build, is_private=build.is_private or theirs.is_private)
         run = replace(build.run, url=link.url)
@@ -140,7 +149,12 @@ class Buildkite(Source):
         if not isinstance(reply, dict):
             return None
         if {"items", "links"} <= reply.keys():
-            return _build(_Build(jobs=self.convert(reply, _JobPage).items), "")
+            page = self.convert(reply, _JobPage)
+            build = _build(_Build(jobs=page.items), "")
+            if any(page.links.get(side) for side in ("next", "prev")):
+                gap = "This is one page of the build's jobs, and the other pages weren't read."
+                return replace(build, run=replace(build.run, status=None), gaps=(gap,))
+            return build
         is_build = {"web_url", "number", "state", "commit"} <= reply.keys()
         return _build(self.convert(reply, _Build), "") if is_build else None
 
@@ -175,7 +189,7 @@ def _build(reply: _Build, pipeline: str) -> Build:
     about = reply.pipeline or _Named()
     # A build that a person or a script started may check out anything.
     is_of_branch = reply.source in ("webhook", "schedule") and not reply.pull_request
-    has_ended = reply.state is None or reply.state in (*_ENDS, *_NOT_RUN)
+    has_ended = reply.state is None or reply.state in (*_ENDS, *_NOT_RUN, "blocked")
     run = Run(
         source=Buildkite.name,
         name=about.name or about.slug or pipeline or None,
@@ -198,19 +212,28 @@ def _jobs(reply: _Build) -> Iterator[BuildJob]:
     jobs = {job.id: job for job in reply.jobs if job.type in ("script", "trigger")}
     retries = {job.retried_in_job_id for job in jobs.values()}
     firsts = [job for job in jobs.values() if job.id not in retries]
-    names = [_name(job) for job in firsts]
-    seen: Counter[str] = Counter()
-    for first, name in zip(firsts, names, strict=True):
-        seen[name] += 1
-        if names.count(name) > 1:
-            index = first.parallel_group_index
-            name += f" ({seen[name] if index is None else index + 1})"
+    for first, name in zip(firsts, _names(firsts), strict=True):
         attempt, job = 1, jobs.pop(first.id, None)
         while job:
             verdict = _verdict(job, _job(job, name, attempt), reply)
             promised = job.promised_exit_status_at
             yield BuildJob(job.id, verdict, job.command or "", promised, job.raw_log_url)
             attempt, job = attempt + 1, jobs.pop(job.retried_in_job_id or "", None)
+
+
+def _names(jobs: Sequence[_Job]) -> Iterator[str]:
+    """Tell jobs of one name apart: by an emoji such as `:windows:`, or else by a number."""
+    spellings = Counter({job.name: _name(job) for job in jobs}.values())
+    names = [
+        one_line(job.name, 200) if job.name and spellings[_name(job)] > 1 else _name(job)
+        for job in jobs
+    ]
+    uses, taken = Counter(names), set(names)
+    for job, name in zip(jobs, names, strict=True):
+        if uses[name] > 1:
+            numbered = (f"{name} ({n})" for n in count((job.parallel_group_index or 0) + 1))
+            taken.add(name := next(each for each in numbered if each not in taken))
+        yield name
 
 
 def _name(job: _Job) -> str:

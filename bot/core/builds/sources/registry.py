@@ -1,11 +1,12 @@
 """The list of CI services that are read directly, and the operator's servers of each."""
 
+import re
 from collections.abc import Sequence
 
 import msgspec
 
 from bot.core.base.documents import convert, refusal
-from bot.core.base.errors import did_you_mean
+from bot.core.base.errors import RefusedError, did_you_mean
 from bot.core.base.yamlfile import load_yaml
 from bot.core.builds.hosts import Host
 from bot.core.builds.source import Source
@@ -46,6 +47,8 @@ def host_of(url: str, hosts: Sequence[Host]) -> Host | None:
 
     A hosted service's default token is sent only to that service's own address.
     """
+    if re.match(r"\w+://[^/?#]*@", url):  # the answer's links would repeat the password
+        raise RefusedError("leave the credentials out of the URL, and name them in FIRSTFAIL_CI")
     if known := next((host for host in hosts if SOURCES[host.source].link(url, host)), None):
         return known
     for source in SOURCES.values():

@@ -77,6 +77,7 @@ class GraphStage(Reply):
 
 class GraphData(Reply):
     stages: tuple[GraphStage, ...]
+    complete: bool = True
 
 
 class Graph(Reply):

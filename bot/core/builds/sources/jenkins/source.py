@@ -5,6 +5,7 @@ import re
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import IO, Any
 from urllib.parse import quote, unquote
@@ -20,6 +21,7 @@ from bot.core.builds.sources.jenkins.replies import BuildReply, Graph, Reason, V
 from bot.core.builds.sources.jenkins.stages import Stage, jobs_of, whole_build
 from bot.core.reports.model import Report
 from bot.core.runs.model import Run
+from bot.core.runs.verdicts import Cause
 
 _MAX_DEPTH, _MAX_CHILDREN = 3, 60
 _TESTS = "testReport/api/json"
@@ -49,13 +51,17 @@ class Jenkins(Source):
         """A build's `api/json`, `stages/tree` or `wfapi/describe`."""
         if not isinstance(reply, dict):
             return None
-        bare = Build(Run(source=self.name, status="completed"))
         if isinstance(reply.get("data"), dict) and "stages" in reply["data"]:
-            found = list(stages.graph_stages(self.convert(reply, Graph).data.stages, None))
-            return _with(bare, jobs_of(found, ()))
+            graph = self.convert(reply, Graph).data
+            run = Run(source=self.name, status="completed" if graph.complete else "in_progress")
+            return _with(Build(run), jobs_of(list(stages.graph_stages(graph.stages, None)), ()))
         if {"stages", "status", "startTimeMillis"} <= reply.keys():
-            found = stages.view_stages(self.convert(reply, ViewNode).stages, None, ())
-            return _with(bare, jobs_of(found, ()))
+            view = self.convert(reply, ViewNode)
+            own = BuildReply(result=view.status)
+            has_ended = whole_build(own, (), None).conclusion
+            run = Run(source=self.name, status="completed" if has_ended else "in_progress")
+            jobs = jobs_of(stages.view_stages(view.stages, None, ()), ())
+            return _with(Build(run), _with_whole(jobs, own, ("build",), None))
         if not {"_class", "result"} <= reply.keys():
             return None
         own = self.convert(reply, BuildReply)
@@ -82,7 +88,8 @@ class Jenkins(Source):
         except msgspec.DecodeError as error:
             raise RefusedError(f"it isn't the JUnit plugin's JSON: {error}") from None
         page = file.url.partition(_TESTS)[0]
-        own = (job.key for job in build.jobs if job.key.startswith(page) and job.key != page)
+        jobs = (job for job in build.jobs if job.verdict.cause is not Cause.GATE)
+        own = (job.key for job in jobs if job.key.startswith(page) and job.key != page)
         return tests.by_job(report, {key.rpartition("/")[2]: key for key in own}, file.job)
 
     async def _jobs(
@@ -101,7 +108,10 @@ class Jenkins(Source):
         for number, child in enumerate(reply.sub_builds):
             own, url = (*path, child.job_name or "build"), f"{root}/{child.url}"
             theirs = api.link(url) if len(path) < _MAX_DEPTH and number < _MAX_CHILDREN else None
-            if theirs and (found := await api.find(_api_url(theirs))):
+            found = None
+            with suppress(RefusedError):
+                found = theirs and await api.find(_api_url(theirs))
+            if theirs and found:
                 jobs += await self._jobs(self.convert(found, BuildReply), theirs, api, own, "")
             else:  # not ours to read, or discarded already
                 jobs += jobs_of([whole_build(child, own, url)], ())
@@ -119,7 +129,7 @@ class Jenkins(Source):
             return []
         nodes = [
             await self.get(api, f"{link.url}execution/node/{quote(n.id)}/wfapi/describe", ViewNode)
-            if n.status in ("FAILED", "UNSTABLE")
+            if n.status in ("FAILED", "UNSTABLE", "ABORTED")
             else n
             for n in self.convert(described, ViewNode).stages
         ]
@@ -166,6 +176,7 @@ def _header(reply: BuildReply, link: BuildLink, sha: str | None) -> Build:
         number=reply.number,
         event="schedule" if is_timed else None,
         status="in_progress" if reply.building or not reply.result else "completed",
+        conclusion="success" if reply.result == "SUCCESS" and not reply.building else None,
         head_sha=sha if is_of_commit else None,
         created_at=stages.moment(reply.timestamp),
         started_at=stages.moment(reply.timestamp),
@@ -176,10 +187,20 @@ def _header(reply: BuildReply, link: BuildLink, sha: str | None) -> Build:
 def _with_whole(
     jobs: list[BuildJob], reply: BuildReply, path: _Path, url: str | None
 ) -> list[BuildJob]:
-    """The build is a job itself unless a part of it explains how it ended."""
+    """The build is a job itself unless a part of it explains how it ended.
+
+    If it passed, its script caught what failed in it, as `catchError` and `retry` do.
+    """
     whole = whole_build(reply, path, url)
+    if whole.state == "NOT_BUILT" and _reasons(reply):  # as `abortPrevious` leaves a build
+        whole = replace(whole, state="ABORTED")
+    if whole.conclusion == "success":
+        jobs = [
+            replace(job, verdict=replace(job.verdict, allowed=job.verdict.cause.is_root))
+            for job in jobs
+        ]
     is_explained = any(job.verdict.job.conclusion in ("failure", "cancelled") for job in jobs)
-    is_job = not jobs or (whole.conclusion and not is_explained)
+    is_job = not jobs or whole.conclusion == "success" or (whole.conclusion and not is_explained)
     return jobs + jobs_of([whole] if is_job else [], _reasons(reply))
 
 

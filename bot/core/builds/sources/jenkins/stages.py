@@ -49,6 +49,12 @@ class Stage:
     def is_red(self) -> bool:
         return self.conclusion in ("failure", "cancelled")
 
+    @property
+    def is_unstable_post(self) -> bool:
+        """A declarative pipeline's `post` section is shown as a stage."""
+        is_post = self.path[-1].removeprefix("Declarative: ") == "Post Actions"
+        return is_post and (self.state or "").lower() == "unstable"
+
 
 def whole_build(reply: BuildReply, path: tuple[str, ...], url: str | None) -> Stage:
     state, log = None if reply.building else reply.result, url and f"{url}consoleText"
@@ -79,7 +85,7 @@ def graph_stages(
 
 
 def view_stages(stages: Sequence[ViewNode], url: str | None, path: tuple[str, ...]) -> list[Stage]:
-    """This plugin also shows as failed a stage that was skipped after a failure.
+    """This plugin also shows as failed or aborted a stage that was skipped after such a one.
 
     Such a stage has no step. Where the steps weren't read, it is known by the error, which is the
     earlier stage's, and by lasting under a second.
@@ -90,7 +96,10 @@ def view_stages(stages: Sequence[ViewNode], url: str | None, path: tuple[str, ..
         start, duration = stage.start_time_millis or 0, stage.duration_millis or 0
         before = (s for s in stages if s is not stage and (s.start_time_millis or 0) <= start)
         repeats = error and duration < 1000 and any(each.error == error for each in before)
-        never_ran = stage.status == "FAILED" and (not steps if steps is not None else bool(repeats))
+        is_empty = stage.status == "FAILED" and steps == ()
+        never_ran = is_empty or bool(
+            stage.status in ("FAILED", "ABORTED") and repeats and not steps
+        )
         own = Stage(f"{url or ''}{stage.id}", (*path, stage.name), stage.status, url)
         own = replace(own, start=start, duration=duration, agent=stage.exec_node or None)
         found.append(replace(own, error_type=error.type if error else None, never_ran=never_ran))
@@ -99,11 +108,17 @@ def view_stages(stages: Sequence[ViewNode], url: str | None, path: tuple[str, ..
 
 def jobs_of(stages: Sequence[Stage], reasons: Sequence[Reason]) -> list[BuildJob]:
     """`reasons` say why the build was interrupted, if it was."""
-    aborted = sum(stage.conclusion == "cancelled" for stage in stages)
-    return [
-        BuildJob(stage.key, _verdict(stage, reasons, aborted), stage.path[-1], None, stage.log_url)
-        for stage in stages
-    ]
+    aborted = sum(stage.conclusion == "cancelled" and not stage.never_ran for stage in stages)
+    verdicts = [_verdict(stage, reasons, aborted) for stage in stages]
+    failed = [verdict.job.name for verdict in verdicts if verdict.cause is Cause.FAILED]
+    jobs = []
+    for stage, verdict in zip(stages, verdicts, strict=True):
+        if stage.is_unstable_post and (others := [n for n in failed if n != verdict.job.name]):
+            evidence = ("It is unstable, as it would be from publishing another stage's results.",)
+            because = others[0] if len(others) == 1 else None
+            verdict = Verdict(verdict.job, Cause.GATE, because, evidence, inferred=True)
+        jobs.append(BuildJob(stage.key, verdict, stage.path[-1], None, stage.log_url))
+    return jobs
 
 
 def moment(milliseconds: int | None) -> datetime | None:
