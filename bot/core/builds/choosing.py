@@ -20,9 +20,11 @@ def newest(builds: Iterable[Build]) -> list[Build]:
 
 def outermost(builds: Sequence[Build]) -> list[Build]:
     """Leave out a child build that set a status of its own, if its parent has all its jobs."""
-    keys = [{job.key for job in build.jobs} for build in builds]
-    return [
-        build
-        for at, (build, own) in enumerate(zip(builds, keys, strict=True))
-        if not own or not (own in keys[:at] or any(own < other for other in keys))
-    ]
+    return [build for build in builds if not any(_is_child(build, of=other) for other in builds)]
+
+
+def _is_child(build: Build, of: Build) -> bool:
+    """A child's jobs keep their keys in the parent, and their pages stay below the child's."""
+    page = of.run.url or ""
+    adopted = {job.key for job in of.jobs if not (job.verdict.job.url or page).startswith(page)}
+    return build is not of and bool(build.jobs) and all(job.key in adopted for job in build.jobs)

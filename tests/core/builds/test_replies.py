@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 import bot
-from bot.core.builds.choosing import newest, outermost
+from bot.core.builds.choosing import newest
 from bot.core.builds.hosts import Host
 from bot.core.builds.model import Build, BuildJob
 from bot.core.builds.saved import read_build
@@ -112,14 +112,6 @@ def test_only_a_rebuild_replaces_a_build():
 
     first, rebuild, of_branch = build("PR-7", 1), build("PR-7", 2), build("fix", 9)
     assert newest([rebuild, of_branch, first]) == [rebuild, of_branch]
-
-
-def test_a_child_build_is_not_shown_beside_its_parent():
-    a, b, c = (buildkite_job(name) for name in "abc")
-    child, parent, other = (
-        read_build(json.dumps(buildkite_build(jobs))) for jobs in ([a], [a, b], [c])
-    )
-    assert outermost([child, parent, other, other]) == [parent, other]
 
 
 def test_a_typed_link_may_hold_no_password():

@@ -9,6 +9,13 @@ from tests.support.other_ci import buildkite_job, redirect, stage
 from tests.support.outside import LOG_LINE, RELEASE, check_skip_and_pick, in_thread
 from tests.support.samples import HALF, junit, log
 
+CASE = {
+    "className": "tests.test_ops.TestSum",
+    "name": "test_half",
+    "status": "REGRESSION",
+    "errorStackTrace": f"AssertionError: {LOG_LINE} (0.5 difference)",
+}
+
 
 def buildkite_jobs():
     return [
@@ -105,12 +112,13 @@ async def test_only_the_repositorys_own_pipelines_are_asked(world, ci, repo, pul
     assert [site.asked("secret") for site in (ci.buildkite, ci.jenkins, ci.storage)] == [[], [], []]
 
 
-async def test_what_a_green_jenkins_build_caught_starts_nothing(world, ci, repo, pull):
-    for job, sha in (("main", repo.sha("main")), (f"PR-{pull.number}", pull.head_sha)):
-        link = ci.add_jenkins(f"job/{repo.name}/job/{job}", sha, jenkins_stages(), "SUCCESS")
-        await world.tell(repo.add_status(sha, "jenkins", url=link))
-    assert len(ci.jenkins.asked(f"/{repo.name}/.*/tree")) == 2
-    assert (ours(pull), our_pulls(repo), repo.check_runs) == ([], [], [])
+async def test_what_a_green_jenkins_build_caught_starts_no_comment(world, ci, repo, pull):
+    stages = [stage("unit", "unstable"), stage("slow", "aborted", ended=900)]
+    suites = [{"name": "pytest", "enclosingBlocks": [stages[0]["id"]], "cases": [CASE]}]
+    link = ci.add_jenkins(f"job/{repo.name}/job/PR-1", pull.head_sha, stages, "SUCCESS", suites)
+    await world.tell(repo.add_status(pull.head_sha, "jenkins", "success", link), delayed=True)
+    assert ci.jenkins.asked(f"/{repo.name}/.*/tree")
+    assert ours(pull) == []
 
 
 async def test_a_triggered_build_is_read_and_a_lost_one_is_a_gap(world, ci, repo, pull):
@@ -124,6 +132,16 @@ async def test_a_triggered_build_is_read_and_a_lost_one_is_a_gap(world, ci, repo
     await world.tell(repo.add_status(sha, "buildkite", url=parent))
     assert "[`gpu / unit`]" in ours(pull)[0]
     assert "The build that lost triggered couldn't be read" in ours(pull)[0]
+
+
+async def test_a_child_with_a_status_of_its_own_is_counted_once(world, ci, repo, pull):
+    sha, folder = pull.head_sha, f"job/{repo.name}/job"
+    child = ci.add_jenkins(f"{folder}/gpu", sha, [stage("unit", "failure")])
+    listed = [{"jobName": "gpu", "result": "FAILURE", "url": child.partition("/ci/")[2]}]
+    parent = ci.add_jenkins(f"{folder}/all", sha, _class="MultiJobBuild", subBuilds=listed)
+    await world.tell(*(repo.add_status(sha, url[-9:], url=url) for url in (child, parent)))
+    assert "### 1 job failed" in ours(pull)[0]
+    assert "outside GitHub Actions" not in ours(pull)[0]
 
 
 async def test_a_rate_limit_is_waited_out_and_a_running_build_is_read_again(world, ci, repo, pull):
@@ -147,11 +165,9 @@ async def test_a_rate_limit_is_waited_out_and_a_running_build_is_read_again(worl
 
 async def test_explain_takes_a_build_and_what_it_saved(world, ci, repo, firstfail, tmp_path):
     stages = jenkins_stages()
-    case = {"className": "tests.test_ops.TestSum", "name": "test_half", "status": "REGRESSION"}
-    cases = [case | {"errorStackTrace": f"AssertionError: {LOG_LINE} (0.5 difference)"}]
     unit = stages[1]["children"][0]
     unit["log"] = "ERROR: script returned exit code 1"
-    suites = [{"name": "pytest", "enclosingBlocks": [unit["id"]], "cases": cases}]
+    suites = [{"name": "pytest", "enclosingBlocks": [unit["id"]], "cases": [CASE]}]
     link = ci.add_jenkins("job/any/job/main", "a" * 40, stages, suites=suites)
 
     async def explain(*words, env=world.app.environment):
