@@ -89,17 +89,20 @@ def tracked_failures(
 ) -> tuple[int, dict[JobFailure, tuple[Ticket, ...]]]:
     """Count the run's failing tests, and return the failures that have tickets.
 
-    A name that only a project's own script gave is too uncertain to start a skip.
+    A name that only a project's own script gave is too uncertain to start a skip, and a job that
+    is allowed to fail needs none.
     """
     tests, index, tracked = RunTests(found), TicketIndex(tracking), {}
-    for job, failing in tests.failing.items():
+    allowed = {root.job for root in found.explanation.roots if root.allowed}
+    by_job = {job: failing for job, failing in tests.failing.items() if job not in allowed}
+    for job, failing in by_job.items():
         machine = machine_of(job, found.explanation.run.name, platforms)
         steps = frozenset(step.name for step in job.steps if step.conclusion == "failure")
         for test in failing:
             if test.runner != SCRIPT and (tickets := index.tickets_of(test)):
                 tracked[JobFailure(machine, test, identify(test.message), steps)] = tickets
-    distinct = {test.id for failing in tests.failing.values() for test in failing}
-    return max([len(distinct), *map(tests.count, tests.failing)]), tracked
+    distinct = {test.id for failing in by_job.values() for test in failing}
+    return max([len(distinct), *map(tests.count, by_job)]), tracked
 
 
 def _likeness(error: ErrorIdentity, ticket: TicketFacts) -> Likeness:

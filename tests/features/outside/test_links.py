@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from aiohttp import web
 
 from tests.support.app import our_pulls, ours
@@ -51,6 +52,17 @@ async def test_buildkite_from_a_red_job_to_the_comment_the_skip_and_its_pick(wor
     link = ci.add_buildkite(repo.name, buildkite_jobs(), commit=repo.sha(RELEASE), branch=RELEASE)
     await world.tell(repo.add_check(RELEASE, "buildkite", url=link))
     await check_skip_and_pick(world, repo)
+
+
+@pytest.mark.parametrize(("is_soft", "skips"), [(False, 1), (True, 0)])
+async def test_a_soft_failure_starts_no_skip(world, ci, repo, is_soft, skips):
+    jobs = [
+        buildkite_job("unit", "failed", soft_failed=is_soft, junit=junit("half")["junit.xml"]),
+        buildkite_job("docs", "failed", log="boom"),
+    ]
+    link = ci.add_buildkite(repo.name, jobs, commit=repo.sha())
+    await world.tell(repo.add_status(repo.sha(), "buildkite", url=link))
+    assert len(our_pulls(repo)) == skips
 
 
 async def test_jenkins_from_a_red_job_to_the_comment_the_skip_and_its_pick(world, ci, repo, pull):
