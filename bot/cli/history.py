@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from bot.cli.inputs import for_each, open_input, print_json, repository
+from bot.cli.inputs import for_each, open_input, print_json, repository, warn
 from bot.cli.projects import open_project
 from bot.cli.terminal import progress
 from bot.core.base.plain import count, one_line, table
@@ -49,8 +49,10 @@ def run(arguments: argparse.Namespace) -> int:
         if action == "backfill":
             return asyncio.run(_backfill(arguments, database))
         with database.connection() as connection:
-            attempts = HistoryReader(connection, arguments.repo).everything()
-            sys.stdout.buffer.writelines(map(write_line, attempts))
+            reader = HistoryReader(connection, arguments.repo)
+            if reader.newest_time() is None:
+                warn(f"{arguments.repo} has no history, so the export is empty")
+            sys.stdout.buffer.writelines(map(write_line, reader.everything()))
     return 0
 
 
@@ -69,7 +71,6 @@ def _import(arguments: argparse.Namespace, database: Database, source: str) -> N
 
 
 async def _backfill(arguments: argparse.Namespace, database: Database) -> int:
-
     settings = credentials.with_stored(load_settings())
     async with open_project(arguments.repo, settings, database) as project:
         backfill = Backfill(project, database, may_wait=arguments.wait)

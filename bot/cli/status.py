@@ -53,12 +53,19 @@ def _status(name: str, database: Database, arguments: argparse.Namespace) -> Non
         if arguments.html:
             reader = HistoryReader(connection, name)
             tests = {t: reader.of_test(t, plot.MAX_FAILURES) for t in pages.tests_in(overview)}
-            arguments.html.write_text(pages.single_file(site, overview, skips, tests), "utf-8")
+            _write(arguments.html, pages.single_file(site, overview, skips, tests))
     if arguments.json:
         print_json(words.as_json(site.repo, overview, skips))
     else:
         text = clean(words.as_text(site.repo, overview, skips))
         show(text, strong=r"\A.*|^[A-Z ]{20,}$", bad=r"^FAILED(?! RUNS)")
+
+
+def _write(path: Path, page: str) -> None:
+    try:
+        path.write_text(page, "utf-8")
+    except OSError as error:
+        raise RefusedError(f"{path} can't be written: {error.strerror}") from None
 
 
 async def _from_github(name: str, database: Database) -> tuple[pages.Site, str | None, Skips]:

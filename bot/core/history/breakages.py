@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from bot.core.history.model import Attempt, Fault, Streak
 from bot.core.history.sightings import Past, has, runs_in, sightings_of, streaks_in
@@ -37,17 +38,32 @@ def breakages_in(pasts: Iterable[Past]) -> list[Breakage]:
     for past in pasts:
         for red in _red_in(past):
             fault, first = red.fault, red.streak.first
-            own = fault.test if fault.size else fault.identity or (not fault.test and first.job)
+            vague = fault.message if fault.test else first.job
+            own = fault.test if fault.size else fault.identity or vague
             groups[first.commit or first.started, own].append(red)
     found = map(_breakage, groups.values())
     return sorted(found, key=lambda each: (each.streak.length < 2, each.streak.first.started))
 
 
+def red_streak(past: Past) -> Streak | None:
+    """Return the job's newest results on the branch that failed, in whatever way."""
+    results = [run[-1] for run in _on_branch(past)]
+    red = list(takewhile(lambda each: each.conclusion == "failure", results))
+    before = next(iter(results[len(red) :]), None)
+    return Streak(red[-1], red[0], len(red), before) if red else None
+
+
+def _on_branch(past: Past) -> list[list[Attempt]]:
+    return [run for run in runs_in(past) if run[-1].branch == past.branch]
+
+
 def _red_in(past: Past) -> Iterable[_Red]:
-    runs = [run for run in runs_in(past) if run[-1].branch == past.branch]
+    runs = _on_branch(past)
     newest = runs[0][-1] if runs else None
     for fault in newest.own_faults[:_FAULTS_OF_A_JOB] if newest and not newest.allowed else ():
         streak = streaks_in(sightings_of(fault, runs))[0]
+        if fault == Fault() and streak.before and streak.before.conclusion == "failure":
+            streak = replace(streak, before=None)  # nothing shows that it failed in another way
         later = (each for each in past.results if each.time >= streak.first.started)
         pulls = frozenset(each.pull for each in later if each.pull and has(each, fault))
         yield _Red(_as_in(streak.first, fault), streak, pulls)

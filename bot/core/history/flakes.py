@@ -17,7 +17,7 @@ from bot.core.history.sightings import (
 
 _MASS_FAILURE = 20
 """A job with more failing tests had one cause for all, which makes none of them flaky."""
-_FAULTS_OF_A_JOB = 10
+_SUSPECTS_OF_A_JOB = 15
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +28,8 @@ class Flake:
     runs: int
     proofs: int
     """How often the same code both failed and passed."""
-    minutes: int
-    """That the failed attempts ran."""
+    minutes: int | None
+    """That the failed attempts ran. None if the history doesn't say."""
     example: Attempt
     """The newest attempt that had it, and that no fork ran."""
 
@@ -44,15 +44,12 @@ def flakes_in(pasts: Iterable[Past]) -> list[Flake]:
         for test, sightings in _flaky_in(past):
             groups[test, "" if test else sightings[0].last.job] += sightings
     found = (_flake(test, sightings) for (test, _), sightings in groups.items())
-    return sorted(found, key=lambda each: (-each.failed_runs, -each.minutes, -each.proofs))
+    return sorted(found, key=lambda each: (-each.failed_runs, -(each.minutes or 0), -each.proofs))
 
 
 def _flaky_in(past: Past) -> Iterator[tuple[str | None, list[Sighting]]]:
     runs = [run for run in runs_in(past) if not any(map(_is_mass_failure, run))]
-    own = [each for run in runs for each in run if not each.fork]
-    tests = Counter(fault.test for each in own for fault in each.own_faults)
-    tests.update(test for each in own for test in each.retried)
-    for test, _ in tests.most_common(_FAULTS_OF_A_JOB):
+    for test in _suspects(runs, past.branch)[:_SUSPECTS_OF_A_JOB]:
         sightings = sightings_of(Fault(test), runs)
         on_branch = [each for each in sightings if past.branch and each.last.branch == past.branch]
         streaks = streaks_in(on_branch)
@@ -65,6 +62,21 @@ def _flaky_in(past: Past) -> Iterator[tuple[str | None, list[Sighting]]]:
             yield test, rated
 
 
+def _suspects(runs: Sequence[Sequence[Attempt]], branch: str | None) -> list[str | None]:
+    """Return the tests that may be flaky, commonest first. One that only ever fails is left out."""
+    seen, onsets = Counter[str | None](), Counter[str | None]()
+    proved, previous = set[str | None](), set[str | None]()
+    for run in (run for run in runs if not run[-1].fork):
+        failed = [fault.test for each in run for fault in each.own_faults]
+        retried = [test for each in run for test in each.retried]
+        seen.update([*failed, *retried])
+        proved.update(retried, failed if run[-1].conclusion == "success" else ())
+        if run[-1].branch == branch:
+            onsets.update(set(failed) - previous)
+            previous = set(failed)
+    return [test for test, _ in seen.most_common() if test in proved or onsets[test] > 1]
+
+
 def _is_mass_failure(attempt: Attempt) -> bool:
     return len(attempt.faults) + attempt.more_faults > _MASS_FAILURE
 
@@ -72,12 +84,13 @@ def _is_mass_failure(attempt: Attempt) -> bool:
 def _flake(test: str | None, sightings: Sequence[Sighting]) -> Flake:
     failures = [each.failure for each in sightings if each.failure]
     own = [each.failure or each.last for each in sightings if each.is_seen and not each.last.fork]
+    has_times = any(each.seconds is not None for each in (*failures, *own))
     return Flake(
         test,
         tuple(dict.fromkeys(each.job for each in own)),
         failed_runs=len(failures),
         runs=len(sightings),
         proofs=sum(each.is_proof for each in sightings),
-        minutes=round(sum(each.seconds or 0 for each in failures) / 60),
+        minutes=round(sum(each.minutes for each in failures)) if has_times else None,
         example=max(own, key=lambda each: each.time),
     )

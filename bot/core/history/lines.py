@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import zip_longest
-from typing import Annotated
+from typing import Annotated, Any, get_args
 
 import msgspec
 from msgspec import Meta, Struct
@@ -19,6 +19,8 @@ MAX_LINE = 8 << 20
 
 _Number = Annotated[int, Meta(ge=0, le=(1 << 63) - 1)]
 _Count = Annotated[int, Meta(ge=0, lt=1 << 31)]
+_Seconds = Annotated[float, Meta(gt=-1e9, lt=1e9)]
+_YEARS = range(1971, 3000)
 _identify = lru_cache(maxsize=4096)(identify)
 
 
@@ -33,7 +35,7 @@ class _Line(Struct, kw_only=True, omit_defaults=True):
     job: str
     attempt: _Count | None = None
     conclusion: Conclusion
-    seconds: int | float | None = None
+    seconds: _Seconds | None = None
     runner: str | None = None
     failed: list[str] | None = None
     messages: list[str | None] | None = None
@@ -57,7 +59,7 @@ class _Line(Struct, kw_only=True, omit_defaults=True):
 
 
 _PLAIN = {*_Line.__struct_fields__} & {*Attempt.__struct_fields__} - {"time", "queued", "seconds"}
-_DECODER = msgspec.json.Decoder(_Line)
+_DECODER = msgspec.json.Decoder(dict[str, Any])
 
 
 def read_lines(chunks: Iterable[bytes]) -> Iterator[tuple[int, Attempt]]:
@@ -66,11 +68,9 @@ def read_lines(chunks: Iterable[bytes]) -> Iterator[tuple[int, Attempt]]:
         if not text.strip():
             continue
         try:
-            line = _DECODER.decode(text)
-        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            line = _line(text)
+        except (msgspec.DecodeError, ValueError, RecursionError) as error:
             raise RefusedError(f"line {number} is not a job's attempt: {error}") from None
-        if line.branch is not None and line.pull is not None:
-            raise RefusedError(f"line {number} has both `branch` and `pull`")
         if b"\\u0000" in text.replace(b"\\\\", b""):
             raise RefusedError(f"line {number} has a NUL character, which a database can't hold")
         yield number, _attempt(line)
@@ -91,6 +91,22 @@ def write_line(attempt: Attempt) -> bytes:
     if not is_derived:
         line.identities, line.sizes = [f.identity for f in faults], [f.size for f in faults]
     return msgspec.json.encode(line) + b"\n"
+
+
+def _line(text: bytes) -> _Line:
+    """Tools such as jq and pandas write null for a missing value, and "12" or 12.0 for 12."""
+    fields = {name: value for name, value in _DECODER.decode(text).items() if value is not None}
+    if fields.get("conclusion", "success") not in get_args(Conclusion):
+        raise ValueError("`conclusion` must be success, failure or cancelled")
+    line = msgspec.convert(fields, _Line, strict=False)
+    if line.branch and (line.pull is not None or line.fork):
+        raise ValueError(
+            "`branch` is for the repository's own runs, which have no `pull` or `fork`"
+        )
+    for name, moment in (("time", line.time), ("queued", line.queued)):
+        if moment and moment.year not in _YEARS:
+            raise ValueError(f"`{name}` is in the year {moment.year}")
+    return line
 
 
 def _attempt(line: _Line) -> Attempt:

@@ -87,6 +87,16 @@ class Attempt(Struct, frozen=True, kw_only=True):
         return self.time if self.queued is None else self.queued
 
     @property
+    def minutes(self) -> float:
+        """A runner's clock can make a job end before it starts."""
+        return max(self.seconds or 0, 0) / 60
+
+    @property
+    def job_key(self) -> tuple[str | None, str]:
+        """Two workflows may have the same name."""
+        return self.path or self.workflow, self.job
+
+    @property
     def voter(self) -> str | int | None:
         """All of one fork's pull requests have one vote."""
         return self.fork or self.pull or (self.branch and number_for(self.branch))

@@ -56,14 +56,14 @@ def _root_of(attempt: Attempt, roots: Mapping[Any, Attempt]) -> Attempt:
 def _losses(charged: Sequence[tuple[Attempt, Attempt, str]]) -> tuple[Loss, ...]:
     """Each entry is an attempt, its root, and the name under which it is counted."""
     jobs: Counter[tuple[str, bool]] = Counter()
-    seconds: dict[tuple[str, bool], float] = {}
+    minutes: dict[tuple[str, bool], float] = {}
     for each, root, name in charged:
         key = name, each is not root
         jobs[key] += 1
-        seconds[key] = seconds.get(key, 0) + (each.seconds or 0)
+        minutes[key] = minutes.get(key, 0) + each.minutes
 
     def part(name: str, of_victims: bool) -> tuple[int, int]:
-        return jobs[name, of_victims], round(seconds.get((name, of_victims), 0) / 60)
+        return jobs[name, of_victims], round(minutes.get((name, of_victims), 0))
 
     losses = [Loss(n, *part(n, False), *part(n, True)) for n in dict.fromkeys(n for n, _ in jobs)]
     return tuple(sorted(losses, key=lambda each: (-each.minutes - each.victim_minutes, -each.jobs)))

@@ -31,7 +31,7 @@ def add(connection: sa.Connection, repo: str, new: Sequence[Attempt]) -> int:
         key = _attempt_key(repo, each)
         by_key[key] = max(each, by_key.get(key, each), key=_detail)
     known = sa.select(attempts.c.key, attempts.c.detail).where(attempts.c.key.in_(by_key))
-    stored = dict(connection.execute(known).tuples().all())
+    stored = dict(connection.execute(known).all())
     fresh = {key: each for key, each in by_key.items() if _detail(each) > stored.get(key, -1)}
     if not fresh:
         return 0
@@ -57,12 +57,14 @@ def prune(connection: sa.Connection, now: float) -> None:
         _drop_unused_jobs(connection)
 
 
-def forget_some(connection: sa.Connection, repo: str) -> bool:
+def forget_some(connection: sa.Connection, repo: str, stored_before: float | None = None) -> bool:
     """Delete a batch of a repository's rows, and return whether any were left to delete."""
     own = sa.select(attempts.c.id).where(attempts.c.repo == repo.lower()).limit(_PRUNED_AT_ONCE)
+    if stored_before is not None:
+        own = own.where(attempts.c.written_at < stored_before)
     if connection.execute(attempts.delete().where(attempts.c.id.in_(own))).rowcount:
         return True
-    connection.execute(history_jobs.delete().where(history_jobs.c.repo == repo.lower()))
+    _drop_unused_jobs(connection)
     return False
 
 
@@ -76,17 +78,22 @@ def _drop_unused_jobs(connection: sa.Connection) -> None:
 
 
 def _job_ids(connection: sa.Connection, repo: str, new: Sequence[Attempt]) -> dict[str, int]:
-    wanted = {_job_key(repo, each): each for each in new}
-    query = sa.select(history_jobs.c.key, history_jobs.c.id).where(history_jobs.c.key.in_(wanted))
-    ids = dict(connection.execute(query).tuples().all())
-    if missing := [key for key in wanted if key not in ids]:
+    """A workflow's file keeps one name. A branch's run renames it, so a fork's name never lasts."""
+    on_branch = {_job_key(repo, each): each for each in new if each.branch}
+    wanted = {_job_key(repo, each): each for each in new} | on_branch
+    query = history_jobs.select().where(history_jobs.c.key.in_(wanted))
+    known = {row.key: row for row in connection.execute(query)}
+    for key in on_branch.keys() & known.keys():
+        if (name := on_branch[key].workflow) != known[key].workflow:
+            connection.execute(history_jobs.update().filter_by(key=key).values(workflow=name))
+    if missing := [key for key in wanted if key not in known]:
         rows = [
             {"key": key, "repo": repo} | {name: getattr(wanted[key], name) for name in JOB_FIELDS}
             for key in missing
         ]
         connection.execute(history_jobs.insert(), rows)
-        ids = dict(connection.execute(query).tuples().all())
-    return ids
+        known = {row.key: row for row in connection.execute(query)}
+    return {key: row.id for key, row in known.items()}
 
 
 def _job_key(repo: str, each: Attempt) -> str:
@@ -94,9 +101,10 @@ def _job_key(repo: str, each: Attempt) -> str:
 
 
 def _attempt_key(repo: str, each: Attempt) -> str:
-    """Two jobs of a run can share a name, and then differ in their time or their page."""
+    """Two jobs of a run can share a name. Without a page, only what they did tells them apart."""
     where = each.run or (each.commit, each.branch, each.pull)
-    return key_of(_job_key(repo, each), where, each.attempt, each.time, each.url)
+    which = each.url or (each.conclusion, each.runner)
+    return key_of(_job_key(repo, each), where, each.attempt, each.time, which)
 
 
 def _detail(each: Attempt) -> int:

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from bot.core.accuracy.model import Mismatch
 from bot.core.base.job_names import shards_beside
 from bot.core.history.model import Attempt, Fault
-from bot.core.history.sightings import BRANCH_RESULTS, OTHER_RESULTS, Past
+from bot.core.history.sightings import BRANCH_RESULTS, OTHER_RESULTS, Past, order_in_run
 from bot.core.runs.verdicts import Cause
 from bot.edges.store.history import JOB_FIELDS, OWN_FIELDS, key_of
 from bot.edges.store.schema import attempts, faults, history_jobs
@@ -56,20 +56,15 @@ class HistoryReader:
             for id in self._ids_in_workflow(of).get(of.job, ())
             for each in self._read(_ON_BRANCH, job=id, branch=branch, limit=10)
         ]
-        return max(found, key=lambda each: (each.started, each.time), default=None)
+        return max(found, key=lambda each: (each.started, order_in_run(each)), default=None)
 
     def on_branch(self, branch: str, commits: int, limit: int) -> list[Attempt]:
         """Return every attempt for the branch's newest commits, up to `limit` of them."""
-        where = (_of.repo == self._repo, _of.branch == branch)
-        query = sa.select(_of.commit, _of.started).where(*where).order_by(_of.started.desc())
-        oldest: dict[str | None, float] = {}
-        with self._connection.execute(query.limit(limit)) as rows:
-            for commit, started in rows:
-                if commit not in oldest and len(oldest) == commits:
-                    break
-                oldest[commit] = started
-        newest = _ROWS.where(*where, _of.started >= min(oldest.values(), default=0))
-        return self._read(newest.order_by(_of.started.desc()).limit(limit))
+        return self._of_newest_commits(commits, limit, _of.branch == branch)
+
+    def at_tip(self, branch: str, limit: int) -> list[Attempt]:
+        """Return the results of the branch's newest commit that has any."""
+        return self._of_newest_commits(1, limit, _of.branch == branch, _of.is_result == sa.true())
 
     def troubles(self, since: float, limit: int) -> list[Attempt]:
         """Return the attempts that didn't simply pass, newest first."""
@@ -116,6 +111,19 @@ class HistoryReader:
         query = history_jobs.select().where(history_jobs.c.repo == self._repo)
         rows = self._connection.execute(query)
         return {row.id: {name: getattr(row, name) for name in JOB_FIELDS} for row in rows}
+
+    def _of_newest_commits(
+        self, commits: int, limit: int, *where: sa.ColumnElement[bool]
+    ) -> list[Attempt]:
+        query = self._own.where(*where).order_by(_of.started.desc()).limit(limit)
+        oldest: dict[object, float] = {}
+        places = query.with_only_columns(_of.commit, _of.run, _of.started)
+        with self._connection.execute(places) as rows:
+            for commit, run, started in rows:
+                if (code := commit or run or started) not in oldest and len(oldest) == commits:
+                    break
+                oldest[code] = started
+        return self._read(query.where(_of.started >= min(oldest.values(), default=0)))
 
     def _ids_in_workflow(self, of: Attempt) -> dict[str, list[int]]:
         """An imported history knows a workflow by its name alone."""

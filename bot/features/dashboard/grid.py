@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from bot.core.history.model import Attempt
+from bot.core.history.sightings import order_in_run
 from bot.core.runs.verdicts import Cause
 
 MAX_ROWS = 40
@@ -36,6 +37,7 @@ class Column:
 @dataclass(frozen=True, slots=True)
 class JobRow:
     workflow: str | None
+    """Its file, or else its name."""
     job: str
     cells: tuple[Cell, ...]
 
@@ -51,21 +53,26 @@ class Grid:
 
 def grid_of(attempts: Sequence[Attempt]) -> Grid:
     """A gate is left out, since it only repeats the other jobs."""
-    started: dict[str | None, float] = {}
-    cells: dict[tuple[str | None, str], dict[str | None, list[Attempt]]] = defaultdict(dict)
-    for each in sorted(attempts, key=lambda each: (each.started, each.time)):
-        started.setdefault(each.commit, each.started)
-        cells[each.workflow, each.job].setdefault(each.commit, []).append(each)
-    gates = {(each.workflow, each.job) for each in attempts if each.cause is Cause.GATE}
-    columns = [Column(*pair) for pair in reversed(started.items())]
+    columns: dict[object, Column] = {}
+    cells: dict[tuple[str | None, str], dict[object, list[Attempt]]] = defaultdict(dict)
+    for each in sorted(attempts, key=_when):
+        code = each.commit or each.run or each.started
+        if code not in columns:
+            columns[code] = Column(each.commit, each.started)
+        cells[each.job_key].setdefault(code, []).append(each)
+    gates = {each.job_key for each in attempts if each.cause is Cause.GATE}
     rows = [
-        JobRow(*name, tuple(_cell(own.get(column.commit, ())) for column in columns))
-        for name, own in cells.items()
-        if name not in gates
+        JobRow(*key, tuple(_cell(own.get(code, ())) for code in reversed(columns)))
+        for key, own in cells.items()
+        if key not in gates
     ]
     rows.sort(key=_order)
     shown = min(MAX_ROWS, max(_MIN_ROWS, sum(_order(row)[1] < 0 for row in rows)))
-    return Grid(tuple(columns), tuple(rows[:shown]), max(0, len(rows) - shown))
+    return Grid(tuple(reversed(columns.values())), tuple(rows[:shown]), max(0, len(rows) - shown))
+
+
+def _when(attempt: Attempt) -> tuple[float, tuple[int, bool, float]]:
+    return attempt.started, order_in_run(attempt)
 
 
 def _cell(attempts: Sequence[Attempt]) -> Cell:

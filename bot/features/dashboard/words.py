@@ -9,6 +9,7 @@ import msgspec
 from bot.core.base.plain import count, listing, one_line, table
 from bot.core.base.secrets import redact
 from bot.core.history.breakages import Breakage
+from bot.core.history.flakes import Flake
 from bot.core.history.words import is_hash
 from bot.features.dashboard.overview import Overview
 from bot.features.dashboard.skips import Skips
@@ -19,6 +20,7 @@ CAUSES = {
     "timeout": "Timed out",
     "infrastructure": "Infrastructure",
     "fail_fast": "Cancelled after a failure",
+    "dependency": "Needed a job that didn't pass",
     "gate": "Summing up other jobs",
     "superseded": "Replaced by a newer run",
     "cancelled_by_actor": "Cancelled on request",
@@ -39,11 +41,11 @@ def verdict(overview: Overview) -> str:
     if overview.state != "red":
         said = "is green" if overview.state == "green" else "has no results yet"
         return f"{overview.branch} {said}"
-    streaks = [each.streak for each in overview.breakages]
+    streaks = overview.red_streaks
     if all(streak.length < 2 for streak in streaks):
         return f"{overview.branch} is red, but it may be a flake"
     oldest = min(streaks, key=lambda streak: streak.first.started)
-    bound = "" if oldest.before else " or earlier"
+    bound = "" if oldest.before and len(streaks) == overview.red_jobs else " or earlier"
     return f"{overview.branch} is red since {moment(oldest.first.started)}{bound}"
 
 
@@ -60,10 +62,15 @@ def whose(breakage: Breakage) -> str:
 
 
 def extent(breakage: Breakage) -> str:
-    length = breakage.streak.length
-    runs = f"{length} runs in a row" if length > 1 else "One run so far, so it is unconfirmed"
+    if (length := breakage.streak.length) < 2:
+        return "One run so far, so it is unconfirmed."
+    bound = "" if breakage.streak.before else "At least "
     hit = f", and {count(breakage.pulls, 'pull request')}" if breakage.pulls else ""
-    return f"{runs}{hit}." if length > 1 else f"{runs}."
+    return f"{bound}{length} runs in a row{hit}."
+
+
+def minutes(flake: Flake) -> str:
+    return "unknown" if flake.minutes is None else f"{flake.minutes:,}"
 
 
 def as_text(repo: str, overview: Overview, skips: Skips) -> str:
@@ -98,7 +105,9 @@ def as_json(repo: str, overview: Overview, skips: Skips) -> dict[str, Any]:
         "branch": overview.branch,
         "state": overview.state,
         "newest": when(overview.newest),
+        "red_jobs": overview.red_jobs,
         "broken": broken,
+        "more_broken": overview.more_breakages,
         "flakes": [{name: getattr(each, name) for name in counts} for each in overview.flakes],
         "waste": {"since": when(overview.waste_since), **msgspec.to_builtins(overview.waste)},
         "skips": None if skips.note and not skips.listed else msgspec.to_builtins(skips.listed),
@@ -107,21 +116,30 @@ def as_json(repo: str, overview: Overview, skips: Skips) -> dict[str, Any]:
 
 def _lines(overview: Overview, skips: Skips) -> Iterator[str]:
     yield f"The history ends at {moment(overview.newest or 0)}."
+    if overview.red_jobs:
+        yield f"The newest result of {count(overview.red_jobs, 'job')} is a failure."
     for each in overview.breakages:
         tests = f"{listing(each.tests, TESTS_NAMED)} in " if each.tests else ""
         yield f"\nFAILED {one_line(tests + listing(each.jobs, TESTS_NAMED))}"
         yield from [f"  {one_line(each.fault.message)}"] if each.fault.message else []
         yield f"  {extent(each)} {one_line(whose(each))}"
+    if overview.more_breakages:
+        yield f"\n... and {count(overview.more_breakages, 'more failure')}."
     if overview.flakes:
         rows = [
-            [f"{f.failed_runs} of {f.runs}", str(f.proofs), f"{f.minutes:,}", f.test or f.jobs[0]]
+            [f"{f.failed_runs} of {f.runs}", str(f.proofs), minutes(f), f.test or f.jobs[0]]
             for f in overview.flakes
         ]
         yield from ["", *table([["FAILED RUNS", "PROOFS", "MINUTES", "FLAKE"], *rows])]
     if (losses := overview.waste.by_cause) and overview.waste.has_times:
         rows = [
-            [CAUSES[x.name], f"{x.jobs + x.victims:,}", f"{x.minutes + x.victim_minutes:,}"]
+            [
+                CAUSES.get(x.name, x.name),
+                f"{x.jobs + x.victims:,}",
+                f"{x.minutes + x.victim_minutes:,}",
+            ]
             for x in losses
         ]
         yield from ["", *table([["RUNNER TIME LOST", "JOBS", "MINUTES"], *rows])]
+        yield f"On every branch and pull request, since {moment(overview.waste_since or 0)}."
     yield f"\n{skips.note or count(len(skips.listed), 'skip') + ' in the ledger.'}"

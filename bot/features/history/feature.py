@@ -12,6 +12,7 @@ FEATURE = Feature(
         recording.record_build,
         tickets.review,
         forgetting.forget,
+        forgetting.forget_namesake,
     ],
     listeners=[routes.on_failed_run, routes.on_build],
 )

@@ -1,7 +1,8 @@
-"""Delete what is stored about a repository from which the App was removed."""
+"""Delete what is stored about a repository that has lost the App, or its name."""
 
 import logging
 from dataclasses import dataclass
+from datetime import datetime
 
 from bot.edges.github.repo import Repo
 from bot.edges.store import builds, history
@@ -21,6 +22,29 @@ class Uninstalled:
     @property
     def lane(self) -> str:
         return "forget"
+
+
+@dataclass(frozen=True, slots=True)
+class Added:
+    names: tuple[str, ...]
+
+    @property
+    def lane(self) -> str:
+        return "forget"
+
+
+@handler("history.forget_namesake", Added)
+async def forget_namesake(request: Added, context: Context) -> None:
+    """A new public repository may take a private one's old name, and mustn't show its history."""
+    if not (database := context.edges.store.database):
+        return
+    known = set(await database.run(repositories))
+    for name in (name for name in request.names if name.lower() in known):
+        client = context.edges.github.client(context.origin.installation, name)
+        if about := await Repo(client, name).find(""):
+            created = datetime.fromisoformat(about["created_at"]).timestamp()
+            while await database.write(history.forget_some, name, created):
+                log.info("a namesake's history deleted", extra={"repo": name})
 
 
 @handler("history.forget", Uninstalled, Priority.BACKGROUND)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bot.features.history.forgetting import Uninstalled, forget
+from bot.features.history.forgetting import Added, Uninstalled, forget, forget_namesake
 from bot.features.history.recording import (
     FailedRun,
     GreenRun,
@@ -44,6 +44,12 @@ def app_uninstalled(origin: Origin, payload: Payload) -> Iterator[Task]:
     names = tuple(repo["full_name"] for repo in payload.get("repositories") or ())
     owner = (payload["installation"]["account"] or {}).get("login", "")
     yield forget.task(origin, Uninstalled(names, "" if names else owner))
+
+
+@router.on("installation_repositories", "added")
+def repositories_added(origin: Origin, payload: Payload) -> Iterator[Task]:
+    names = tuple(repo["full_name"] for repo in payload["repositories_added"])
+    yield forget_namesake.task(origin, Added(names))
 
 
 @router.on("installation_repositories", "removed")

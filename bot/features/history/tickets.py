@@ -19,7 +19,7 @@ from bot.edges.store.history_reader import HistoryReader
 from bot.features.history import ticket_words as words
 from bot.work.context import Context, Project, handler
 from bot.work.findings.tracking import TicketIndex
-from bot.work.history.breakages import recent_troubles, red_jobs
+from bot.work.history.breakages import recent_troubles, red_jobs, tip_results
 from bot.work.history.judging import status_page
 from bot.work.task import Priority, Task
 
@@ -72,8 +72,8 @@ async def review(_: MainBranch, context: Context) -> None:
 
 def _red_jobs(connection: sa.Connection, project: Project) -> tuple[list[Past], int]:
     reader = HistoryReader(connection, project.repo.name)
-    newest = reader.newest_time() or 0
-    return red_jobs(reader, project.main, recent_troubles(reader, newest), newest)
+    troubles = recent_troubles(reader, reader.newest_time() or 0)
+    return red_jobs(reader, project.main, tip_results(reader, project.main), troubles)
 
 
 def _covers(issue: Issue, is_open: bool, breakage: Breakage) -> bool:

@@ -1,10 +1,14 @@
 """What a job's past says of a failure, and of the branch."""
 
+import json
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from bot.core.accuracy.model import Mismatch
+from bot.core.base.errors import RefusedError
 from bot.core.history.breakages import breakages_in
 from bot.core.history.flakes import flakes_in
 from bot.core.history.lines import read_lines, write_line
@@ -115,7 +119,7 @@ def test_flakes_leave_out_streaks_and_what_only_a_fork_saw():
     found = [
         (f.test, f.failed_runs, f.proofs, f.minutes) for f in flakes_in([Past("main", history)])
     ]
-    assert found == [("twice", 2, 0, 0), ("proved", 1, 1, 2)]
+    assert found == [("twice", 2, 0, None), ("proved", 1, 1, 2)]
 
 
 def test_a_victims_minutes_are_charged_to_its_root():
@@ -138,6 +142,48 @@ def test_a_line_holds_all_of_an_attempt(of_tests, of_job):
     faults = (*of_tests, *filter(None, [of_job]))
     own = attempt(True, faults=faults, cause=Cause.TIMEOUT, seconds=1.5, private=True)
     assert list(read_lines([write_line(own)])) == [(1, own)]
+
+
+def read(**fields):
+    line = {"time": "2026-03-02T09:14:07Z", "job": "a", "conclusion": "failure"} | fields
+    return list(read_lines([json.dumps(line).encode()]))
+
+
+def test_a_line_from_jq_or_pandas_reads_like_a_clean_one():
+    assert read(run="12", pull=7.0, retried=None, allowed=None) == read(run=12, pull=7)
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"conclusion": "timed_out"}, "must be success, failure or cancelled"),
+        ({"branch": "main", "fork": "eve"}, "no `pull` or `fork`"),
+        ({"queued": "0001-01-01T00:00:00Z"}, "`queued` is in the year 1"),
+        ({"seconds": 10**400}, "seconds"),
+    ],
+)
+def test_a_bad_line_is_refused_with_its_cause(fields, cause):
+    with pytest.raises(RefusedError, match=f"line 1 .*{cause}"):
+        read(**fields)
+
+
+def test_replay_excuses_no_more_than_the_app():
+    assert last(*on_main("...."), *on_main("FF", branch="topic")).standing == "new"
+    assert last(*on_main("...."), *on_main(".FF", branch="release/1")).standing == "broken"
+    assert not last(*on_main(".FF"), mine(more_faults=1)).is_excused
+    with pytest.raises(RefusedError, match="Sort the lines"):
+        last(attempt("t"), replace(mine(), time=1e9))
+
+
+def test_tests_that_always_fail_do_not_crowd_out_a_flake():
+    history = on_main("FFFF", faults=tuple(Fault(f"broken_{n}") for n in range(18)))
+    [flake] = flakes_in([Past("main", [attempt(retried=("flaky",)), *history])])
+    assert (flake.test, flake.minutes) == ("flaky", None)
+
+
+def test_a_failure_that_says_nothing_may_be_the_one_before_it():
+    [breakage] = breakages_in([Past("main", [*on_main(".F"), attempt(True)])])
+    assert onset(breakage.streak).endswith("or earlier.")
 
 
 def test_only_a_later_attempt_proves_a_flake():
