@@ -40,6 +40,10 @@ class MissingError(RefusedError):
     """The server answered 404."""
 
 
+class DeniedError(RefusedError):
+    """The server answered 401 or 403, which another token may change."""
+
+
 @cache
 def load_hosts(path: Path | None) -> Sequence[Host]:
     """Read the file that `FIRSTFAIL_CI` names, once in a process."""
@@ -142,6 +146,6 @@ class CiClient:
             raise UnavailableError(answered)
         if reply.status in (401, 403):
             variable = self.host.token_variable or "the variable that `token_variable` names"
-            raise RefusedError(f"{answered}. Set {variable} to a token that may read this build")
+            raise DeniedError(f"{answered}. Set {variable} to a token that may read this build")
         if reply.status >= 300:
             raise (MissingError if reply.status in (404, 410) else RefusedError)(answered)

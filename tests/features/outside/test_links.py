@@ -98,6 +98,20 @@ async def test_a_report_is_downloaded_without_the_token_and_a_public_log_is_quot
     assert our_pulls(repo) == []  # its branch is called `main`, but the commit isn't on ours
 
 
+async def test_a_log_that_was_denied_is_read_once_the_token_may(world, ci, repo, pull):
+    repo.private = True
+    job = buildkite_job("unit", "failed", log=log("half"))
+    link = ci.add_buildkite(repo.name, [job], commit=pull.head_sha)
+    path = job["raw_log_url"].removeprefix(ci.buildkite.url)
+    text, ci.buildkite.pages[path] = ci.buildkite.pages[path], lambda _: web.Response(status=403)
+    await world.tell(repo.add_status(pull.head_sha, "buildkite", url=link))
+    assert "Buildkite answered 403" in ours(pull)[0]
+
+    ci.buildkite.pages[path] = text
+    await world.tell(repo.add_status(pull.head_sha, "buildkite", url=link))
+    assert HALF in ours(pull)[0]
+
+
 async def test_only_the_repositorys_own_pipelines_are_asked(world, ci, repo, pull):
     sha, own = pull.head_sha, f"{ci.jenkins.url}/ci/job/{repo.name}"
     links = [

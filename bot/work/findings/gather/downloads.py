@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO, Generic, TypeVar
 
 from bot.core.base.errors import RefusedError, UnavailableError
-from bot.edges.ci import MissingError
+from bot.edges.ci import DeniedError, MissingError
 from bot.edges.github.errors import GitHubError, RateLimitedError, UninstalledError
 from bot.edges.processes import run_limited
 from bot.edges.store.cache import Cache, Cached
@@ -47,7 +47,7 @@ async def read_once(
         try:
             async with download() as file:
                 return Reading(await run_limited(read, Path(file.name)))
-        except (GitHubError, UninstalledError):
+        except (GitHubError, UninstalledError, DeniedError):
             raise
         except RefusedError as error:
             return Reading(
@@ -60,6 +60,8 @@ async def read_once(
         raise
     except (UnavailableError, OSError):
         return Reading(problem="couldn't be downloaded.", may_come=True)
+    except DeniedError as error:
+        return Reading(problem=f"couldn't be read: {error}")
     except GitHubError as error:
         if error.status == 404:  # a log can lag its job's delivery by seconds
             return Reading(problem="wasn't available from GitHub.", may_come=True)
