@@ -34,7 +34,10 @@ _NAMES_A_SYMPTOM = re.compile(
     re.IGNORECASE,
 )
 _STATES_A_NEED = re.compile(
-    r"\b(requir|need|only\b|(un|not (yet )?|n't )(support|availab|install|implement|applica)"
+    r"\b(requir|need|only\b|must\b|incompatible"
+    r"|(un|not (\w+ )?|n't (\w+ )?)(support|availab|install|implement|applica)"
+    r"|(has|have) no |no (\w+ )?(device|gpu|driver|memory)|not a test"
+    r"|can('t|not) (find|import|load)"
     r"|not enough|at least|no support|no module|specific test|cannot be (used|run)"
     r"|(does not|doesn't) (support|have|exist))",
     re.IGNORECASE,

@@ -50,6 +50,11 @@ class Slot:
         return last_name(self.call) if self.call else ""
 
     @property
+    def starred(self) -> list[ast.expr]:
+        """The call's `**` arguments."""
+        return [each.value for each in (self.call.keywords if self.call else ()) if not each.arg]
+
+    @property
     def takes_none(self) -> bool:
         """It is a library's comparison that reads `None` as its default."""
         return self.name in (*_TAKES_NONE, *_JAX) and self.keyword != "decimal"
@@ -83,7 +88,7 @@ def slot_of(
                 return slot
             raise RefusedError(
                 f"the tolerance is inside {inner.name}, which other checks may share, and "
-                "which takes none from its caller"
+                "its caller can't set it"
             )
         slots = [Slot(call, name, _given(call, name, inner), inner) for name in names]
         given = next((each for each in slots if each.value), slots[0])
@@ -160,8 +165,7 @@ def _given(call: ast.Call, keyword: str, callee: Function | None) -> ast.expr | 
 
 def _parameters_behind(slot: Slot, function: Function) -> tuple[list[str], bool]:
     """Return the parameters that give the slot its value, likeliest first, and if by a product."""
-    starred = [each.value for each in (slot.call.keywords if slot.call else ()) if not each.arg]
-    if not (slot.value or starred):
+    if not (slot.value or slot.starred):
         return [], False
     sources = sources_of(slot.value or ast.Name(slot.keyword), function)
     names = {name for each in sources for name in names_in(each)}
@@ -170,8 +174,14 @@ def _parameters_behind(slot: Slot, function: Function) -> tuple[list[str], bool]
     own = [name for name in own if slot.keyword in name.lower()] + [
         name for name in own if ANY_TOLERANCE.search(name) or is_direct
     ]
-    if (rest := function.args.kwarg) and not slot.value and rest.arg in map(ast.unparse, starred):
+    if (
+        (rest := function.args.kwarg)
+        and not slot.value
+        and rest.arg in map(ast.unparse, slot.starred)
+    ):
         own.append(slot.keyword)
+    if "min" in names:  # the function caps what it is given
+        return [], False
     sums = (node for each in sources for node in ast.walk(each) if isinstance(node, ast.BinOp))
     operators = [node.op for node in sums if names_in(node).intersection(own)]
     return own if all(isinstance(each, ast.Mult) for each in operators) else [], bool(operators)

@@ -1,6 +1,7 @@
 """Choose, for one failure, the narrowest place in the source to give a wider tolerance."""
 
 import ast
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -20,6 +21,9 @@ from bot.core.loosen.steps import Step
 from bot.core.loosen.variants import Variant
 
 _APPROX_DEFAULTS = {"rel": 1e-6, "abs": 1e-12}
+_TORCH_DEFAULTS = ((1e-3, 1e-5), (1.6e-2, 1e-5), (1.3e-6, 1e-5), (1e-7, 1e-7))
+"""`rtol` and `atol`, for each dtype."""
+_OF_DTYPES = re.compile(r"(?i)dtype|\.(?:b?float|half|double|complex)\d*\b(?!\()")
 
 
 def choose(project: Project, variant: Variant, steps: Sequence[Step], miss: Miss) -> list[Choice]:
@@ -31,6 +35,8 @@ def choose(project: Project, variant: Variant, steps: Sequence[Step], miss: Miss
                 return [choice]
             slot = slot_of(project, variant, steps, miss.form, widening.keyword)
             own = _unscaled(miss, widening, slot, steps) if slot.is_scaled else widening
+            if miss.form is Form.TORCH and not slot.value:
+                _check_defaults(miss, slot, steps)
             choice = (_given if slot.value else _added)(variant, miss, own, slot)
             return [choice, *_partner(variant, miss, choice)]
         except RefusedError as refusal:
@@ -38,6 +44,25 @@ def choose(project: Project, variant: Variant, steps: Sequence[Step], miss: Miss
             if isinstance(refusal, ChangedError) and miss.form is not Form.APPROX:
                 break
     raise refusals[0]
+
+
+def _check_defaults(miss: Miss, slot: Slot, steps: Sequence[Step]) -> None:
+    """torch's defaults go by dtype, so figures in their place may be tighter for another one."""
+    if ((default := _default(slot)) and not _is_none(default)) or slot.starred:
+        return
+    if miss.is_of_item or any(map(_loops_over_dtypes, steps)):
+        raise RefusedError(
+            "the call compares several values, whose default tolerances may differ by dtype"
+        )
+    printed = miss.printed["rtol"], miss.printed["atol"]
+    if slot.name == "assert_close" and not slot.callee and printed not in _TORCH_DEFAULTS:
+        raise RefusedError("the tolerance in the log is neither at the call nor torch's default")
+
+
+def _loops_over_dtypes(step: Step) -> bool:
+    loops = (each for each in ast.walk(step.function) if isinstance(each, ast.For))
+    around = (each for each in loops if step.statement in ast.walk(each))
+    return any(_OF_DTYPES.search(ast.unparse(ast.Tuple([e.target, e.iter]))) for e in around)
 
 
 def _given(variant: Variant, miss: Miss, widening: Widening, slot: Slot) -> Choice:
@@ -57,9 +82,13 @@ def _given(variant: Variant, miss: Miss, widening: Widening, slot: Slot) -> Choi
         return table
     if len(same) == 1 and _is_editable(same[0], variant, slot):
         return Choice(widening, slot, {}, same[0].node)
-    if _varies(slot.value, leaves, variant):
+    scope = scopes_of(slot.value, variant.file.source.tree)[0]
+    behind = [*sources_of(slot.value, scope), *(test for leaf in leaves for test, _ in leaf.guards)]
+    names = {name for each in behind for name in names_in(each)}
+    if isinstance(scope, Function) and names & loop_names(scope):
         raise RefusedError("the tolerance changes in a loop, and no one number of it is to blame")
-    selector = _selector(variant, slot)
+    deciding = names.intersection(arguments_of(variant.function))
+    selector = _selector(variant, slot, is_uniform=deciding <= set(variant.by_dtype or ()))
     if len(leaves) == len(same) == 1 and not slot.call and _is_local(same[0], variant):
         return Choice(widening, slot, selector, same[0].node)  # an assert has no room for it
     is_wider = widening.widest([*numbers, widening.new]) != widening.new
@@ -87,12 +116,6 @@ def _names_a_limit(node: ast.expr, variant: Variant) -> bool:
     return code in arguments_of(variant.function) or bool(ANY_TOLERANCE.search(code.split(".")[-1]))
 
 
-def _varies(node: ast.expr, leaves: Sequence[Leaf], variant: Variant) -> bool:
-    scope = scopes_of(node, variant.file.source.tree)[0]
-    behind = [*sources_of(node, scope), *(test for leaf in leaves for test, _ in leaf.guards)]
-    return isinstance(scope, Function) and any(names_in(n) & loop_names(scope) for n in behind)
-
-
 def _is_number(slot: Slot, miss: Miss, leaves: Sequence[Leaf]) -> bool:
     """A wrapper may take a table, and torch takes `None`."""
     is_direct = slot.is_known and not (slot.callee or slot.takes_none or slot.is_decorator)
@@ -107,10 +130,8 @@ def _is_number(slot: Slot, miss: Miss, leaves: Sequence[Leaf]) -> bool:
 
 def _added(variant: Variant, miss: Miss, widening: Widening, slot: Slot) -> Choice:
     """The call doesn't name this tolerance."""
-    if starred := [
-        each.value for each in (slot.call.keywords if slot.call else ()) if not each.arg
-    ]:
-        return _starred(variant, miss, widening, slot, starred[-1])
+    if slot.starred:
+        return _starred(variant, miss, widening, slot, slot.starred[-1])
     if not _takes(slot):
         raise RefusedError(f"nothing shows that {slot.name} takes `{slot.keyword}`")
     if miss.form is Form.ALMOST_EQUAL and widening.keyword == "delta" and "places" in miss.printed:
@@ -123,7 +144,7 @@ def _added(variant: Variant, miss: Miss, widening: Widening, slot: Slot) -> Choi
     if table := tables.as_table(variant, miss, widening, slot):
         return table
     rest = _rest(miss, widening, slot)
-    return Choice(widening, slot, _selector(variant, slot), rest=rest)
+    return Choice(widening, slot, _selector(variant, slot, is_uniform=rest != "None"), rest=rest)
 
 
 def _rest(miss: Miss, widening: Widening, slot: Slot) -> str:
@@ -203,12 +224,14 @@ def _unscaled(miss: Miss, widening: Widening, slot: Slot, steps: Sequence[Step])
     return replace(widening, old=number, new=round_up(number * widening.growth))
 
 
-def _selector(variant: Variant, slot: Slot) -> Selector:
-    if variant.selector is None or (variant.selector and slot.is_decorator):
+def _selector(variant: Variant, slot: Slot, *, is_uniform: bool = False) -> Selector:
+    """The dtype is enough only if all of its cases have one tolerance. Else it may tighten some."""
+    selector = variant.by_dtype if is_uniform and variant.by_dtype is not None else variant.selector
+    if selector is None or (selector and slot.is_decorator):
         raise RefusedError(
             "the tolerance serves the test's other parameters too, and can't tell them apart"
         )
-    return variant.selector
+    return selector
 
 
 def _takes(slot: Slot) -> bool:

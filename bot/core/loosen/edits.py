@@ -21,7 +21,7 @@ from bot.core.loosen.choosing import choose
 from bot.core.loosen.figures import message_of, read_miss
 from bot.core.loosen.model import Choice
 from bot.core.loosen.steps import steps_of
-from bot.core.loosen.variants import Variant, variant_of
+from bot.core.loosen.variants import Inputs, Variant, shortest, variant_of
 from bot.core.loosen.writing import write
 
 
@@ -90,16 +90,18 @@ def _choices(
 
 
 def _without_needless_conditions(own: Sequence[tuple[str, Variant, Choice]]) -> list[Choice]:
-    """Where every one of a test's variants needs the same tolerance, none has to be told apart."""
-    failed = defaultdict(set)
-    for name, _, choice in own:
-        failed[choice.slot, choice.node, choice.widening.new].add(name)
-    return [
-        replace(c, selector={})
-        if len(failed[c.slot, c.node, c.widening.new]) == len(v.siblings)
-        else c
-        for _, v, c in own
-    ]
+    """Variants that need the same tolerance don't have to be told apart."""
+    failed: dict[object, dict[str, Inputs]] = defaultdict(dict)
+    for name, variant, choice in own:
+        failed[choice.slot, choice.node, choice.widening.new][name] = variant.inputs
+
+    def shortened(variant: Variant, choice: Choice) -> Choice:
+        alike = list(failed[choice.slot, choice.node, choice.widening.new].values())
+        if len(alike) == len(variant.siblings):
+            return replace(choice, selector={})
+        return replace(choice, selector=shortest(choice.selector, variant.siblings, alike))
+
+    return [shortened(variant, choice) for _, variant, choice in own]
 
 
 def _platform(

@@ -65,6 +65,8 @@ class Miss:
     size: Mismatch
     dtype: str | None = None
     """Of the arrays, where the message shows them."""
+    is_of_item: bool = False
+    """torch compared two lists or dicts, and stopped at the first item that differs."""
 
     def has_printed(self, value: float | None, widening: Widening) -> bool:
         """`pytest.approx` prints two digits of its tolerance, and NumPy six."""
@@ -131,6 +133,10 @@ def _too_far(how: str) -> RefusedError:
     )
 
 
+def _grows_too_much(keyword: str) -> RefusedError:
+    return RefusedError(f"`{keyword}` would have to grow over {MAX_FACTOR}× to be sure to pass")
+
+
 def _pair(text: str, size: Mismatch) -> Miss | None:
     atol, rtol = size.tolerance, size.relative_tolerance
     if atol is None or rtol is None or not size.error:
@@ -145,9 +151,10 @@ def _pair(text: str, size: Mismatch) -> Miss | None:
     # A factor counts both tolerances together, and so is at least half of the growth of either.
     options = [each for each in options if each.growth <= MAX_FACTOR * (2 if size.factor else 1)]
     if not options:
-        raise _too_far("far over what is allowed where 0 is expected")
+        raise _grows_too_much("atol")
     form, printed = Form.TORCH if is_torch else Form.NUMPY, {"atol": atol, "rtol": rtol}
-    return Miss(form, tuple(options), printed, size, None if is_torch else _dtype(text))
+    dtype = None if is_torch else _dtype(text)
+    return Miss(form, tuple(options), printed, size, dtype, "failure occurred for item" in text)
 
 
 def _expects_zero(text: str, size: Mismatch) -> bool | None:
@@ -192,7 +199,7 @@ def _approx(text: str, size: Mismatch) -> Miss | None:
         options.insert(0, _widening("rel", old, max(relative)))
     near = tuple(each for each in options if each.growth <= MAX_FACTOR)
     if not near:
-        raise _too_far(f"{min(each.growth for each in options):,.0f}× the tolerance")
+        raise _grows_too_much(min(options, key=lambda each: each.growth).keyword)
     return Miss(Form.APPROX, near, {}, size)
 
 

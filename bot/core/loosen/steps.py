@@ -66,6 +66,8 @@ def _find(module: Module, frame: Frame, within: ast.AST) -> Step | None:
         if _reads_as(module, number, frame)
     ]
     if exact := [step for step, number in found if number == frame.line]:
+        if len({step.statement for step in exact if step.statement.lineno == frame.line}) > 1:
+            raise RefusedError(f"line {frame.line} has several statements, and any may have failed")
         return exact[0]
     if len(found) != 1 or not frame.source:
         return None

@@ -1,7 +1,7 @@
 """A failing test's `def`, and what tells this test from the others that the `def` makes."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -30,6 +30,8 @@ class Variant:
     inputs: Inputs
     siblings: tuple[Inputs, ...]
     """The inputs of all the tests that the `def` makes, where they can be read."""
+    by_dtype: Selector | None = None
+    """Of many parameters only the dtype, since it is what mostly decides an error."""
     on_platform: bool = False
     """The edit is to hold only on some platforms."""
 
@@ -48,10 +50,14 @@ def variant_of(file: TestFile, name: str) -> Variant:
     inputs = {name: values[0] for name, values in (by_inputs or {}).items() if len(values) == 1}
     inputs |= own[0] if len(own) == 1 else {}
     rebound = _rebound(function)
-    selector = _selector(target, by_inputs, rebound)
     siblings = tuple(known for _, known in rows)
+    selector = _selector(target, by_inputs, rebound)
+    dtypes = {name: own for name, own in (by_inputs or {}).items() if "dtype" in name.lower()}
+    has_many = dtypes and len(by_inputs or {}) > _MAX_SUBJECTS
+    by_dtype = _selector(target, dtypes, rebound) if has_many else None
     inputs = {name: code for name, code in inputs.items() if name not in rebound}
-    return Variant(file, function, selector and _shortest(selector, siblings), inputs, siblings)
+    selector, by_dtype = (each and shortest(each, siblings) for each in (selector, by_dtype))
+    return Variant(file, function, selector, inputs, siblings, by_dtype)
 
 
 def truth(test: ast.expr, inputs: Inputs) -> bool | None:
@@ -114,24 +120,31 @@ def _rebound(function: Function) -> set[str]:
 
 
 def _selector(target: Target, by_inputs: Selector | None, rebound: set[str]) -> Selector | None:
-    """Of many parameters the dtype is enough, since it is what mostly decides an error."""
-    dtypes = {name: own for name, own in (by_inputs or {}).items() if "dtype" in name.lower()}
-    if dtypes and len(by_inputs or {}) > _MAX_SUBJECTS:
-        by_inputs = dtypes
     is_lost = by_inputs is None or any(names_in(expression(each)) & rebound for each in by_inputs)
     own = target.by_name if is_lost else by_inputs
     if own is None or any(CURRENT_TEST in subject for subject in own):
         return None
     if own and "sample_product" in map(last_name, target.definition.decorator_list):
         return None  # JAX numbers a sample of the cases, which differs from machine to machine
-    return {**target.by_class, **own} if target.needs_class else own
+    return {**target.by_class, **own} if target.needs_class or _has_subclass(target) else own
 
 
-def _shortest(selector: Selector, siblings: tuple[Inputs, ...]) -> Selector:
-    """Leave out each parameter that the others settle."""
+def _has_subclass(target: Target) -> bool:
+    """A subclass runs the same `def`."""
+    classes = (
+        each for each in target.suite.module.source.tree.body if isinstance(each, ast.ClassDef)
+    )
+    return any(last_name(base) in target.suite.names[-1:] for c in classes for base in c.bases)
+
+
+def shortest(
+    selector: Selector, siblings: Sequence[Inputs], failed: Sequence[Inputs] = ()
+) -> Selector:
+    """Leave out each parameter that the others settle, or that only spares cases that `failed`."""
 
     def picked(own: Selector) -> list[Inputs]:
-        return [row for row in siblings if all(row.get(k, v[0]) in v for k, v in own.items())]
+        rows = (row for row in siblings if all(row.get(k, v[0]) in v for k, v in own.items()))
+        return [row for row in rows if row not in failed]
 
     for subject in reversed(list(selector)):
         rest = {name: values for name, values in selector.items() if name != subject}

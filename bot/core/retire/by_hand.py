@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
@@ -18,6 +18,7 @@ from bot.core.edit.python import Function
 from bot.core.edit.repository import Repository
 
 _SET_UP = re.compile(r"::(?:setUp|setup|asyncSetUp)\w*$")
+_SKIPS = re.compile(r"(?i)(?:raise |return )?[\w.]*(?:skip|xfail)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +87,30 @@ def _can_be_taken_out(construct: Construct) -> bool:
         return ast.unparse(holder.targets[0]) == "pytestmark"
     if isinstance(holder, ast.keyword):
         return holder.arg == "marks" and bool(functions)
-    return isinstance(holder, ast.Expr | ast.Raise | ast.Return) and len(functions) < 2
+    is_statement = isinstance(holder, ast.Expr | ast.Raise | ast.Return)
+    return is_statement and len(functions) < 2 and not _is_a_dead_end(holder, above)
+
+
+def _is_a_dead_end(skip: ast.AST, above: Sequence[ast.AST]) -> bool:
+    """Whether the test, without the skip, would return or go past a branch that does its work."""
+    inner = skip
+    for guard in reversed(above):
+        if not isinstance(guard, ast.If) or (inner is not skip and guard.orelse != [inner]):
+            break
+        own, other = (
+            (guard.body, guard.orelse) if inner in guard.body else (guard.orelse, guard.body)
+        )
+        leaves = any(isinstance(e, ast.Return | ast.Continue) and e is not skip for e in own)
+        if leaves or not all(map(_only_skips, other)):
+            return True
+        inner = guard
+    return False
+
+
+def _only_skips(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.If):
+        return all(map(_only_skips, (*statement.body, *statement.orelse)))
+    return bool(_SKIPS.match(ast.unparse(statement)))
 
 
 def _is_stub(test: Function, skip: ast.AST) -> bool:

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from bot.core import edit
 from bot.core.audit.places import is_about
+from bot.core.audit.python import python_skips
 from bot.core.base.errors import RefusedError
 from bot.core.base.tickets import Ticket
 from bot.core.base.trees import Tree
@@ -44,8 +45,12 @@ def _for_test(skips: HandSkips, name: str, tickets: Collection[Ticket]) -> list[
     test = name
     with suppress(RefusedError):  # a class or a file is no test, and is named in full
         test = edit.locate(skips.repository.tree, name).test
-    own = skips.in_files([split_test(test)[0] or test])
-    own = (each for each in own if each.test in (test, test.partition("[")[0]))
+    path, names = split_test(test)[0] or test, (test, test.partition("[")[0])
+    own = [each for each in skips.in_files([path]) if each.test in names]
+    if not own and path.endswith(".py"):
+        for skip in python_skips(path, skips.repository.tree.read(path) or b""):
+            if skip.test.removesuffix("[...]") in names:
+                raise RefusedError(f"the skip at {path}:{skip.line} can only be taken out by hand")
     return _meant([e for e in own if not tickets or set(tickets) & set(e.skip.tickets)])
 
 

@@ -17,7 +17,10 @@ from bot.core.edit.source import Source
 from bot.core.edit.splice import Splice, code_of, end_of, parts_of, spliced, start_of, with_imports
 from bot.core.retire.by_hand import HandSkip, HandSkips
 
-_ABOUT_THE_SKIP = re.compile(r"(?i)skip|fix|fail|flak|bug|issue|#\d|enabl|disabl|investigat")
+_ABOUT_THE_SKIP = re.compile(
+    r"(?i)skip|\bfix(?:me)?\b|fail|flak|bug|issue|#\d|enabl|disabl|investigat|regress"
+)
+_ABOUT_THE_TEST = re.compile(r"(?i)\s*#\s*(?:regression )?(?:tests? (?:for|that|all)|check)\b")
 _CONDITIONAL = {"pytest.mark.skip": "skipif", "unittest.skip": "skipIf"}
 
 
@@ -207,4 +210,5 @@ def _first_comment(source: Source, line: int) -> int:
     while source.line(first - 1).lstrip().startswith("#"):
         first -= 1
     comment = " ".join(source.line(number) for number in range(first, line))
-    return first if _ABOUT_THE_SKIP.search(comment.partition(". ")[0]) else line
+    is_about_it = _ABOUT_THE_SKIP.search(comment.partition(". ")[0])
+    return first if is_about_it and not _ABOUT_THE_TEST.match(comment) else line

@@ -39,6 +39,30 @@ LOOSENED = {
             assert_allclose(0, 0, atol=tols["dq"])
             assert_allclose(n * 1e-6, 0, atol=tols["dk"])
         """,
+    "dtype_of_many": """
+        @mark.parametrize("dtype", [np.float32, np.float64])
+        @mark.parametrize("n", [0, 3])
+        @mark.parametrize("k", [1, 2])
+        def test_a(dtype, n, k):
+            e = (dtype, n, k) == (np.float32, 3, 1)
+            assert_allclose(e * 3e-6, 0, atol=<<|5e-6 if dtype == np.float32 else >>1e-6)
+        """,
+    "dtype_has_several_tolerances": """
+        @mark.parametrize("dtype", [np.float32, np.float64])
+        @mark.parametrize("n, tol", [(0, 9), (3, 1)])
+        @mark.parametrize("k", [1, 2])
+        def test_a(dtype, n, tol, k):
+            e = 8 if tol == 9 else 3 * (dtype == np.float32)
+            assert_allclose(e, 0, atol=<<|5 if dtype == np.float32 and n == 3 else >>tol)
+        """,
+    "subclass": """
+        class TestA:
+            error = 3e-6
+            def test_a(self):
+                assert_allclose(self.error, 0, atol=<<|5e-6 if type(self) is TestA else >>1e-6)
+        class TestB(TestA):
+            error = 0
+        """,
     "shared_constant": """
         TOL = 1e-6
         def test_a():
@@ -219,6 +243,15 @@ REFUSED = {
     "shared": ("fixed_close", "jtu.fixed_close(3e-6, 0)"),
     "scaled": ("scales `atol`", "tol = 1e-6\njtu.scaled(9e-6, 0, tol)"),
     "loop": ("in a loop", "for n in range(1, 3):\n    assert_allclose(3e-6, 0, atol=n * 1e-6)"),
+    "dtypes": ("differ by dtype", "for dtype in 'fd':\n    torch.assert_close(3e-5, 0)"),
+    "partial": (
+        "torch's default",
+        "from functools import partial\n"
+        "assert_close = partial(torch.assert_close, atol=1e-4, rtol=0)\nassert_close(3e-4, 0)",
+    ),
+    "capped": ("can't set it", "jtu.capped(3e-6, 0)"),
+    "one_line": ("several statements", "assert_allclose(0, 0); assert_allclose(1.0000003, 1)"),
+    "expects_zero": ("`abs` would have", "assert [3e-6, 100.03] == approx([0, 100], 1e-4, 1e-6)"),
     "no_limit": ("no fixed limit", "error, before = 0.02, abs(0.01)\nassert error < before"),
     "rebound": ("can't tell them apart", "n *= 2\nassert_allclose(3e-6, 0, atol=1e-6)"),
 }

@@ -83,6 +83,9 @@ def fixed_close(got, want):
     __tracebackhide__ = True
     np.testing.assert_allclose(got, want, rtol=0, atol=1e-6)
 
+def capped(got, want, atol=1e-6):
+    np.testing.assert_allclose(got, want, rtol=0, atol=min(atol, 1e-6))
+
 def scaled(got, want, atol):
     np.testing.assert_allclose(got, want, rtol=0, atol=atol * 4)
 """

@@ -119,6 +119,15 @@ def test_pytorch_gets_an_entry_in_its_override(decorator):
     assert not loosened("test_a.py", after, [failure]).changes
 
 
+def test_a_list_of_tensors_keeps_the_defaults_of_its_dtypes():
+    message = TORCH_SAYS.replace("0.0031", "3e-05").replace("0.001 ", "1e-05 ")
+    message += "\n\nThe failure occurred for item [0]"
+    failure = FailingTest("test_a.py::test_a", message, frames=(Frame("test_a.py", 2),))
+    source = "def test_a():\n    assert_close([a, b], [c, d])\n"
+    [cause] = loosened("test_a.py", source, [failure]).refused.values()
+    assert "differ by dtype" in cause
+
+
 def test_the_number_of_a_sampled_test_is_no_condition():
     source = """\
         import unittest

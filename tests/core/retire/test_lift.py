@@ -86,8 +86,13 @@ def test_a_version_that_the_requirements_rule_out_is_flagged(repo, skip, conditi
             module(inside=guarded("big", "needs 80 GB")),
         ),
         (
-            module(inside=guarded("is_rocm()") + "else:\n    g()\n"),
-            module(inside="if is_rocm():\n    pass\nelse:\n    g()\n"),
+            module(inside=guarded("is_rocm()") + "el" + guarded("big", "needs 80 GB")),
+            module(inside="if is_rocm():\n    pass\nel" + guarded("big", "needs 80 GB")),
+        ),
+        (module(inside="# Has a regression.\n" + guarded("is_rocm()")), module()),
+        (
+            module(inside="# Regression test for #12\n" + guarded("is_rocm()")),
+            module(inside="# Regression test for #12\n"),
         ),
         (
             module("@pytest.mark.parametrize('dtype', [pytest.param(1, marks=pytest.mark.xfail)])"),
@@ -107,6 +112,14 @@ def test_what_hides_a_fault_is_lifted(repo, skip, before, after):
     [
         module(skipif("torch.cuda.device_count() < 2", "fails with one GPU")),
         module(skipif("is_rocm()", "not yet supported on ROCm")),
+        module(skipif("is_rocm()", "Triton is not officially supported here")),
+        module(skipif("is_rocm()", "No device")),
+        module(inside=guarded("dtype == 'u8'", "minres has no `atol` argument")),
+        module(inside="# See #12\n" + guarded("dtype > 8", "`dtype <= 8` must hold")),
+        module(inside=guarded("is_rocm()") + "else:\n    g()\n"),
+        module(inside=guarded("is_rocm()") + "    return\n"),
+        module(inside="if small:\n    g()\nel" + guarded("is_rocm()") + "else:\n    h()\n"),
+        module(inside="if not is_rocm():\n    g()\nelse:\n    pytest.skip('wrong')\n"),
         module(skipif("is_tpu()")),
         module(inside=guarded("dtype == 'u8'", "")),
         module(inside="try:\n    g()\nexcept OSError:\n    pytest.skip('a known bug')\n"),
@@ -128,6 +141,11 @@ def test_the_printed_tests_really_run_with_our_skips_lifted_too(repo, skip):
     assert [row["kind"] for row in rows] == ["hand", "ledger"]
     ran = run_pytest(repo, *(row["test"] for row in rows))
     assert [outcome for outcome, _ in ran.values()] == ["passed", "failed"]
+
+
+def test_remove_names_a_skip_that_it_cannot_take_out(repo, skip):
+    commit(repo, {PATH: module(inside=guarded("is_rocm()") + "else:\n    g()\n")})
+    assert f"{PATH}:10 can only be" in skip("remove", f"{PATH}::test_a", status=1).err
 
 
 def test_remove_takes_out_the_fault_and_its_import_and_leaves_the_need(repo, skip):
