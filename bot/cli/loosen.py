@@ -17,6 +17,7 @@ from bot.core.base.plain import clean
 from bot.core.base.text import CHUNK
 from bot.core.config.platforms import checked
 from bot.core.logs.model import FailingTest
+from bot.core.logs.runners.failures import MAX_TESTS
 from bot.core.loosen.edits import Loosening, loosen
 from bot.core.loosen.figures import message_of
 from bot.core.reports.model import FAILING, Report
@@ -92,10 +93,14 @@ def _failures_in(name: str) -> list[FailingTest]:
         with open_input(name) as stream, TemporaryFile() as copy:
             shutil.copyfileobj(stream, copy, CHUNK)
             copy.seek(0)
+            logs = []
             with suppress(RefusedError):  # a zip of reports holds no log
-                logged = [test for job in read_logs(copy, log_rules()) for test in job.facts.tests]
-                if any(test.frames for test in logged):
-                    return logged
+                logs = [job.facts for job in read_logs(copy, log_rules())]
+            logged = [test for log in logs for test in log.tests]
+            if any(test.frames for test in logged):
+                if any(log.test_count > len(log.tests) >= MAX_TESTS for log in logs):
+                    raise RefusedError(f"over {MAX_TESTS} tests failed. Give a log of fewer")
+                return logged
             with suppress(NotAReportError):
                 return list(_reported(read_stream(copy, name)))
             return []

@@ -62,3 +62,16 @@ def test_one_refusal_stops_every_edit_unless_tests_are_named(firstfail, repo, re
     assert named.returncode == 0
     assert "+    assert" in named.stdout
     assert (repo / "test_a.py").read_text() == SOURCE.replace("1e-4", "5e-4", 1)
+
+
+def test_a_log_with_more_failures_than_are_read_is_refused(firstfail, repo):
+    commit(repo, {"test_a.py": SOURCE})
+    each = "____ test_a[{0}] ____\ntest_a.py:7: in test_a\n    assert f()\nE   assert 0\n"
+    failures = "".join(map(each.format, range(501)))
+    names = "".join(f"FAILED test_a.py::test_a[{n}] - assert 0\n" for n in range(501))
+    log = (
+        f"==== FAILURES ====\n{failures}==== short test summary info ====\n{names}"
+        "==== 501 failed in 1.00s ====\n"
+    )
+    refused = firstfail("loosen", "--from", "-", stdin=log.encode(), cwd=repo)
+    assert "over 500 tests failed" in refused.stderr
