@@ -224,6 +224,6 @@ def _without_name(source: Source, statement: Statement, alias: ast.alias) -> Sou
     before, after = line[: alias.col_offset], line[alias.end_col_offset :]
     if not before.strip() and after.strip() in ("", ","):
         return source.replacing(span, [])
-    if alias is statement.names[-1] or not after.startswith(", "):
-        return source.replacing(span, [before.removesuffix(", ") + after])
-    return source.replacing(span, [before + after.removeprefix(", ")])
+    if before.rstrip().endswith(","):
+        return source.replacing(span, [before.rstrip()[:-1].rstrip() + after])
+    return source.replacing(span, [before + re.sub(r"^\s*,\s*", "", after)])

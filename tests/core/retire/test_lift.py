@@ -159,3 +159,18 @@ def test_remove_takes_out_the_fault_and_its_import_and_leaves_the_need(repo, ski
     )
     skip("remove", f"{PATH}::test_a")
     assert (repo / PATH).read_text() == module(need, head=head.format(""))
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("f,skipIfRocm, g", "f, g"),
+        ("skipIfRocm,f", "f"),
+        ("f , skipIfRocm  # noqa", "f  # noqa"),
+        ("(skipIfRocm,\n                 f)", "(\n                 f)"),
+    ],
+)
+def test_an_import_is_taken_out_however_its_list_is_spaced(repo, skip, before, after):
+    commit(repo, {PATH: module("@skipIfRocm", head=f"from amd import {before}\n\n\n")})
+    skip("remove", f"{PATH}::test_a")
+    assert (repo / PATH).read_text() == module(head=f"from amd import {after}\n\n\n")
