@@ -20,11 +20,16 @@ def newest(builds: Iterable[Build]) -> list[Build]:
 
 def outermost(builds: Sequence[Build]) -> list[Build]:
     """Leave out a child build that set a status of its own, if its parent has all its jobs."""
-    return [build for build in builds if not any(_is_child(build, of=other) for other in builds)]
+    adopted = [(parent, _adopted(parent)) for parent in builds]
+
+    def is_child(build: Build) -> bool:
+        own = {job.key for job in build.jobs}
+        return bool(own) and any(own <= keys for parent, keys in adopted if parent is not build)
+
+    return [build for build in builds if not is_child(build)]
 
 
-def _is_child(build: Build, of: Build) -> bool:
+def _adopted(parent: Build) -> set[str]:
     """A child's jobs keep their keys in the parent, and their pages stay below the child's."""
-    page = of.run.url or ""
-    adopted = {job.key for job in of.jobs if not (job.verdict.job.url or page).startswith(page)}
-    return build is not of and bool(build.jobs) and all(job.key in adopted for job in build.jobs)
+    page = parent.run.url or ""
+    return {job.key for job in parent.jobs if not (job.verdict.job.url or page).startswith(page)}

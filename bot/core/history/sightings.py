@@ -73,7 +73,7 @@ def runs_in(past: Past) -> list[list[Attempt]]:
     for each in past.in_shards:
         moved[_run(each), each.attempt] += [fault for fault in each.faults if fault.test]
     runs: dict[Hashable, list[Attempt]] = defaultdict(list)
-    for each in sorted(past.results, key=order_in_run):
+    for each in sorted(past.results, key=_order_in_run):
         if more := moved.get((_run(each), each.attempt)):
             each = replace(each, faults=(*each.faults, *more))
         runs[_run(each)].append(each)
@@ -134,7 +134,11 @@ def _likeness(new: Fault, known: Fault) -> Likeness:
     return likeness if len(places) == 1 and TIMED_OUT not in places else Likeness.UNKNOWN
 
 
-def order_in_run(attempt: Attempt) -> tuple[int, bool, float]:
+def order_on_branch(attempt: Attempt) -> tuple[float, tuple[int, bool, float]]:
+    return attempt.started, _order_in_run(attempt)
+
+
+def _order_in_run(attempt: Attempt) -> tuple[int, bool, float]:
     """Two jobs of one attempt may share a name. The one that passed is no re-run of the other."""
     number = (attempt.attempt or 0) if attempt.run else 0
     return number, bool(number) and attempt.conclusion == "failure", attempt.time

@@ -169,6 +169,8 @@ def _parameters_behind(slot: Slot, function: Function) -> tuple[list[str], bool]
         return [], False
     sources = sources_of(slot.value or ast.Name(slot.keyword), function)
     names = {name for each in sources for name in names_in(each)}
+    if "min" in names:  # the function caps what it is given
+        return [], False
     own = [name for name in arguments_of(function) if name in names]
     is_direct = len(sources) == 1 and isinstance(sources[0], ast.Name)
     own = [name for name in own if slot.keyword in name.lower()] + [
@@ -180,8 +182,6 @@ def _parameters_behind(slot: Slot, function: Function) -> tuple[list[str], bool]
         and rest.arg in map(ast.unparse, slot.starred)
     ):
         own.append(slot.keyword)
-    if "min" in names:  # the function caps what it is given
-        return [], False
     sums = (node for each in sources for node in ast.walk(each) if isinstance(node, ast.BinOp))
     operators = [node.op for node in sums if names_in(node).intersection(own)]
     return own if all(isinstance(each, ast.Mult) for each in operators) else [], bool(operators)

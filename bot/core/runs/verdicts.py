@@ -71,6 +71,11 @@ class Explanation:
     def roots(self) -> tuple[Verdict, ...]:
         return tuple(verdict for verdict in self.verdicts if verdict.cause.is_root)
 
+    @property
+    def blocking_roots(self) -> list[Verdict]:
+        """The roots that weren't allowed to fail."""
+        return [root for root in self.roots if not root.allowed]
+
     def ended_before(self, job: Job, cause: Cause) -> bool:
         """Say whether an earlier attempt of the job ended with this cause."""
         return any((each.job.name, each.cause) == (job.name, cause) for each in self.earlier)

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from bot.core.accuracy.model import Mismatch
 from bot.core.base.job_names import shards_beside
 from bot.core.history.model import Attempt, Fault
-from bot.core.history.sightings import BRANCH_RESULTS, OTHER_RESULTS, Past, order_in_run
+from bot.core.history.sightings import BRANCH_RESULTS, OTHER_RESULTS, Past, order_on_branch
 from bot.core.runs.verdicts import Cause
 from bot.edges.store.history import JOB_FIELDS, OWN_FIELDS, key_of
 from bot.edges.store.schema import attempts, faults, history_jobs
@@ -56,7 +56,7 @@ class HistoryReader:
             for id in self._ids_in_workflow(of).get(of.job, ())
             for each in self._read(_ON_BRANCH, job=id, branch=branch, limit=10)
         ]
-        return max(found, key=lambda each: (each.started, order_in_run(each)), default=None)
+        return max(found, key=order_on_branch, default=None)
 
     def on_branch(self, branch: str, commits: int, limit: int) -> list[Attempt]:
         """Return every attempt for the branch's newest commits, up to `limit` of them."""

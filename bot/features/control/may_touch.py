@@ -144,7 +144,7 @@ def is_all_infrastructure(found: Findings) -> bool:
 def is_all_proved_flaky(found: Findings) -> bool:
     """Each failure has passed on the same code before, in a run that no fork made."""
     explanation, tests = found.explanation, RunTests(found)
-    roots = [root for root in explanation.roots if not root.allowed]
+    roots = explanation.blocking_roots
     judged = [(found.judgements or {}).get(root.job, {}) for root in roots]
     return (
         bool(roots)

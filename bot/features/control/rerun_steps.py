@@ -125,7 +125,7 @@ def _bad_ending(failed: tuple[str, ...]) -> Ending:
 
 
 def _roots(explanation: Explanation) -> tuple[str, ...]:
-    return tuple(root.job.name for root in explanation.roots if not root.allowed)
+    return tuple(root.job.name for root in explanation.blocking_roots)
 
 
 def _has_passed(explanation: Explanation, name: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from bot.core.history.model import Attempt
-from bot.core.history.sightings import order_in_run
+from bot.core.history.sightings import order_on_branch
 from bot.core.runs.verdicts import Cause
 
 MAX_ROWS = 40
@@ -55,7 +55,7 @@ def grid_of(attempts: Sequence[Attempt]) -> Grid:
     """A gate is left out, since it only repeats the other jobs."""
     columns: dict[object, Column] = {}
     cells: dict[tuple[str | None, str], dict[object, list[Attempt]]] = defaultdict(dict)
-    for each in sorted(attempts, key=_when):
+    for each in sorted(attempts, key=order_on_branch):
         code = each.commit or each.run or each.started
         if code not in columns:
             columns[code] = Column(each.commit, each.started)
@@ -69,10 +69,6 @@ def grid_of(attempts: Sequence[Attempt]) -> Grid:
     rows.sort(key=_order)
     shown = min(MAX_ROWS, max(_MIN_ROWS, sum(_order(row)[1] < 0 for row in rows)))
     return Grid(tuple(reversed(columns.values())), tuple(rows[:shown]), max(0, len(rows) - shown))
-
-
-def _when(attempt: Attempt) -> tuple[float, tuple[int, bool, float]]:
-    return attempt.started, order_in_run(attempt)
 
 
 def _cell(attempts: Sequence[Attempt]) -> Cell:

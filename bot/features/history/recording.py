@@ -45,7 +45,7 @@ class GreenRun:
 
 
 @dataclass(frozen=True, slots=True)
-class FailedRun:
+class WaitingRun:
     run: int
     commit: BranchCommit
 
@@ -96,8 +96,8 @@ async def record_green(request: GreenRun, context: Context) -> Outcome | None:
     return Outcome([review_task(context)] if is_news else [])
 
 
-@handler("history.wait", FailedRun)
-async def record_after_summary(request: FailedRun, context: Context) -> Outcome:
+@handler("history.wait", WaitingRun)
+async def record_after_summary(request: WaitingRun, context: Context) -> Outcome:
     """Wait in the commit's lane for the summary, which caches what the recording will read.
 
     The recording has a lane of its own, so that no later summary waits for it.

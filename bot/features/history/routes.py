@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from bot.features.history.forgetting import Added, Uninstalled, forget, forget_namesake
 from bot.features.history.recording import (
-    FailedRun,
     GreenRun,
     StoredBuild,
+    WaitingRun,
     record_after_summary,
     record_build,
     record_green,
@@ -29,7 +29,7 @@ def run_passed(origin: Origin, payload: Payload) -> Iterator[Task]:
 @RUN_FAILED.listener
 async def on_failed_run(event: FailedRunEvent, context: Context) -> Outcome:
     has_history = context.edges.store.database
-    request = FailedRun(event.run, event.commit)
+    request = WaitingRun(event.run, event.commit)
     return Outcome([record_after_summary.task(context.origin, request)] if has_history else [])
 
 

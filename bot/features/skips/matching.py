@@ -93,8 +93,7 @@ def tracked_failures(
     is allowed to fail needs none.
     """
     tests, index, tracked = RunTests(found), TicketIndex(tracking), {}
-    allowed = {root.job for root in found.explanation.roots if root.allowed}
-    by_job = {job: failing for job, failing in tests.failing.items() if job not in allowed}
+    by_job = {root.job: tests.failing[root.job] for root in found.explanation.blocking_roots}
     for job, failing in by_job.items():
         machine = machine_of(job, found.explanation.run.name, platforms)
         steps = frozenset(step.name for step in job.steps if step.conclusion == "failure")

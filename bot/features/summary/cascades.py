@@ -17,7 +17,7 @@ def cascades_of(explanation: Explanation) -> tuple[list[Cascade], list[Stopped]]
     groups: dict[Hashable, list[Verdict]] = defaultdict(list)
     for verdict in followers.pop(None, ()):
         groups[verdict.cause, verdict.because, verdict.inferred].append(verdict)
-    roots = [root for root in explanation.roots if not root.allowed]
+    roots = explanation.blocking_roots
     return (
         [_cascade(root, followers.pop(root.job.name, [])) for root in roots],
         [Stopped(explanation.run, tuple(verdicts)) for verdicts in groups.values()],
@@ -38,7 +38,7 @@ def _runner_seconds(job: Job) -> float:
 
 def _followers(explanation: Explanation) -> dict[str | None, list[Verdict]]:
     because = {v.job.name: v.because for v in explanation.verdicts if v.cause in _FOLLOWING}
-    roots = {root.job.name for root in explanation.roots if not root.allowed}
+    roots = {root.job.name for root in explanation.blocking_roots}
     followers: dict[str | None, list[Verdict]] = defaultdict(list)
     for verdict in explanation.verdicts:
         if verdict.cause in _FINE or verdict.cause.is_root:

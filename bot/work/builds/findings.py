@@ -15,7 +15,7 @@ def findings_of(build: Build) -> Findings:
     explanation, by_key = explain_build(build), {job.key: job for job in build.jobs}
     tries = (*explanation.roots, *explanation.earlier)
     own = {verdict.job: by_key[verdict.job.node_id or ""] for verdict in tries}
-    roots = [own[root.job] for root in explanation.roots if not root.allowed]
+    roots = [own[root.job] for root in explanation.blocking_roots]
     return Findings(
         explanation,
         logs={job: each.log for job, each in own.items() if each.log},

@@ -25,7 +25,7 @@ MAX_JOBS = 20
 async def with_history(project: Project, found: Findings, pull: Pull | None) -> Findings:
     """A failed job whose log wasn't read isn't judged: it could have failed in any way."""
     run, database = found.explanation.run, project.edges.store.database
-    roots = [root for root in found.explanation.roots if not root.allowed]
+    roots = found.explanation.blocking_roots
     if not (database and roots):
         return found
     reported = {results.job for results in found.results if results.failure_count}

@@ -102,7 +102,7 @@ class Investigation:
 
     async def _read_base(self) -> None:
         explanation = self._own.explanation
-        causes = {root.cause for root in explanation.roots if not root.allowed}
+        causes = {root.cause for root in explanation.blocking_roots}
         comparable = causes & {Cause.FAILED, Cause.TIMEOUT}
         if self._pull and comparable and not self._project.edges.github.anonymous:
             async with self._part("The base branch's results"):

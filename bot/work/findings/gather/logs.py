@@ -36,7 +36,7 @@ async def with_logs(
     """
     if found.explanation.run.source:  # a build is stored with what its logs say
         return found
-    jobs = [root.job for root in found.explanation.roots if root.job.steps and not root.allowed]
+    jobs = [root.job for root in found.explanation.blocking_roots if root.job.steps]
     if jobs and project.edges.github.anonymous:
         return replace(found, gaps=(*found.gaps, _ANONYMOUS))
     readings = await read_logs(project, jobs[:limit], downloads)
