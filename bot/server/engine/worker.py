@@ -21,7 +21,7 @@ from bot.server.engine.entries import RUNNING, Draft, Entry, decode, draft
 from bot.server.engine.lease import Lease
 from bot.server.engine.limits import Limits
 from bot.server.engine.queues import SLOTS
-from bot.server.engine.workflows import STEP, WORKFLOW
+from bot.server.engine.workflows import WORKFLOW
 from bot.server.metrics import Metrics
 from bot.work.task import Outcome, Task
 
@@ -56,11 +56,10 @@ class Worker:
         self._limits = limits
 
     def register(self) -> None:
-        """Tell DBOS of the one workflow and its one step."""
+        """Tell DBOS of the one workflow.
 
-        @DBOS.step(name=STEP)
-        async def step(workflow: str) -> None:
-            await self._work(Claim(workflow, self.lease.replica))
+        It has no steps, whose results DBOS would store. The task's own row says whether it is done.
+        """
 
         @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=None)  # we count the tries ourselves
         async def run(workflow: str, queue: str) -> None:
@@ -68,7 +67,7 @@ class Worker:
             # DBOS frees the lane after this function has returned, but in the same asyncio task.
             if whole := asyncio.current_task():
                 whole.add_done_callback(lambda _: self._release(queue))
-            await step(workflow)
+            await self._work(Claim(workflow, self.lease.replica))
 
     def wake(self, queues: Iterable[str]) -> None:
         """Have DBOS look at once, where there is a free slot, instead of at its next poll."""

@@ -9,7 +9,6 @@ from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 APPLICATION = "firstfail"
 VERSION = "1"  # DBOS's default is a hash of the source, which strands the queue at every release
 WORKFLOW = "firstfail.task"
-STEP = "firstfail.perform"
 
 
 class Workflows:
