@@ -15,14 +15,23 @@ from bot.edges.store.schema import cache, notes
 
 _KEEP_NOTES = 90 * 24 * 3600
 
+# Built once, as building a statement costs more than running it.
+_KEY = sa.bindparam("key", type_=sa.Text)
+_NOTE = sa.select(notes.c.value).where(notes.c.key == _KEY)
+_EXPIRY = sa.select(cache.c.expires_at).where(cache.c.key == _KEY)
+_CACHED = sa.select(cache.c.key, cache.c.value).where(
+    cache.c.key.in_(sa.bindparam("keys", expanding=True)), cache.c.expires_at > sa.bindparam("now")
+)
+_INSERT = {table.name: table.insert() for table in (notes, cache)}
+_DELETE = {table.name: table.delete().where(table.c.key == _KEY) for table in (notes, cache)}
+
 
 class SqlStore:
     def __init__(self, database: Database) -> None:
         self.database = database
 
     async def get(self, key: str) -> Any | None:
-        query = sa.select(notes.c.value).where(notes.c.key == _stored(key))
-        value = await self.database.run(lambda connection: connection.scalar(query))
+        value = await self.database.run(lambda each: each.scalar(_NOTE, {"key": _stored(key)}))
         return None if value is None else json.loads(value)
 
     async def put(self, key: str, value: Any) -> None:
@@ -33,11 +42,10 @@ class SqlStore:
         await self.database.write(_delete, notes, key)
 
     async def get_cached(self, keys: Sequence[str]) -> dict[str, bytes]:
-        wanted = {_stored(key): key for key in keys}
-        query = sa.select(cache.c.key, cache.c.value).where(
-            cache.c.key.in_(wanted), cache.c.expires_at > time.time()
-        )
-        rows = await self.database.run(lambda connection: connection.execute(query).all())
+        if not (wanted := {_stored(key): key for key in keys}):
+            return {}
+        values = {"keys": list(wanted), "now": time.time()}
+        rows = await self.database.run(lambda each: each.execute(_CACHED, values).all())
         return {wanted[key]: value for key, value in rows}
 
     async def put_cached(self, key: str, value: bytes, seconds: float) -> None:
@@ -57,8 +65,7 @@ def prune(connection: sa.Connection, now: float) -> None:
 
 def _book(connection: sa.Connection, key: str, rate: Rate, only_now: bool) -> float:
     """A limit is a cache row that expires when all its uses are paid off."""
-    query = sa.select(cache.c.expires_at).where(cache.c.key == _stored(key))
-    wait, until = rate.book(connection.scalar(query) or 0, time.time())
+    wait, until = rate.book(connection.scalar(_EXPIRY, {"key": _stored(key)}) or 0, time.time())
     if not (wait and only_now):
         _replace(connection, cache, key, {"value": b"", "expires_at": until})
     return wait
@@ -68,11 +75,11 @@ def _replace(
     connection: sa.Connection, table: sa.Table[Any], key: str, row: dict[str, Any]
 ) -> None:
     _delete(connection, table, key)
-    connection.execute(table.insert(), {"key": _stored(key), **row})
+    connection.execute(_INSERT[table.name], {"key": _stored(key), **row})
 
 
 def _delete(connection: sa.Connection, table: sa.Table[Any], key: str) -> None:
-    connection.execute(table.delete().where(table.c.key == _stored(key)))
+    connection.execute(_DELETE[table.name], {"key": _stored(key)})
 
 
 def _stored(key: str) -> str:
