@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Self
 
@@ -13,6 +14,8 @@ from bot.edges.git import files, merging, remote
 from bot.edges.git.commits import read_commits, write_commit
 from bot.edges.git.folders import Lease
 from bot.edges.git.process import Git
+
+_KEPT_TREES = 2  # the main branch's, and one other. A large repository's list takes megabytes.
 
 
 class Clone:
@@ -25,6 +28,7 @@ class Clone:
     def __init__(self, git: Git, committer: Person) -> None:
         self._git, self._committer = git, committer
         self._present: set[str] = set()
+        self._trees = lru_cache(_KEPT_TREES)(partial(files.CommitTree, git))
 
     def __enter__(self) -> Self:
         return self
@@ -51,11 +55,9 @@ class Clone:
         if sha in self._present:
             return
         _require_id(sha)
-        kind = remote.kinds(self._git, [sha])[sha]
-        if kind == "missing":
+        if remote.lacking(self._git, [sha]):
             remote.fetch_commit(self._git, sha)
-            kind = remote.kinds(self._git, [sha])[sha]
-        if kind != "commit":
+        if remote.lacking(self._git, [sha]) or self._git.present[sha].kind != "commit":
             raise RefusedError(f"{sha} isn't a commit")
         self._present.add(sha)
 
@@ -106,7 +108,7 @@ class Clone:
         return list(merged.files) if isinstance(merged, Conflict) else []
 
     def tree(self, sha: str) -> files.CommitTree:
-        return files.CommitTree(self._git, self._have(sha))
+        return self._trees(self._have(sha))
 
     def commit(
         self,
@@ -117,7 +119,7 @@ class Clone:
         authored_at: datetime | None = None,
     ) -> str | None:
         """Return the new commit, or None if the changes change nothing."""
-        before = merging.tree_of(self._git, self._have(parent))
+        [before] = merging.trees_of(self._git, self._have(parent))
         tree = files.write_tree(self._git, before, changes)
         if tree == before:
             return None

@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from bot.core.base.commits import Commit, Person
-from bot.edges.git.process import Git
+from bot.edges.git.process import Git, Stored
 
 _FIELDS = ("%H", "%P", "%an", "%ae", "%ad", "%cn", "%ce", "%cd", "%B")
 _EPOCH = datetime.fromtimestamp(0, UTC)
@@ -40,7 +40,9 @@ def write_commit(
 
 
 def write_object(git: Git, kind: str, data: bytes) -> str:
-    return git.run("hash-object", "-w", "-t", kind, "--stdin", stdin=data).decode().strip()
+    sha = git.run("hash-object", "-w", "-t", kind, "--stdin", stdin=data).decode().strip()
+    git.present[sha] = Stored(kind, len(data))
+    return sha
 
 
 def _commit(fields: list[str]) -> Commit:

@@ -1,20 +1,24 @@
 """The files in a commit: reading them, comparing them and writing changed trees."""
 
+import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import cached_property
 from tempfile import TemporaryFile
 from typing import NamedTuple
+
+from cachetools import LRUCache
 
 from bot.core.base.errors import RefusedError
 from bot.core.base.trees import Changes
 from bot.edges.git.commits import write_object
 from bot.edges.git.process import Git, is_passable
-from bot.edges.git.remote import fetch_blobs, id_lines
+from bot.edges.git.remote import fetch_blobs, id_lines, lacking
 
 _DIFF = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames")
 _BATCH = 32
-_KEPT_FILES = 32
+_KEPT_BYTES = 4 << 20
 
 
 class _Entry(NamedTuple):
@@ -39,7 +43,8 @@ class CommitTree:
 
     def __init__(self, git: Git, sha: str) -> None:
         self._git, self._sha = git, sha
-        self._read = lru_cache(_KEPT_FILES)(lambda path: dict(self.read_many([path])).get(path))
+        self._kept: LRUCache[str, bytes] = LRUCache(_KEPT_BYTES, getsizeof=len)
+        self._keeping = threading.Lock()
 
     def __reduce__(self) -> tuple[object, ...]:
         return CommitTree, (self._git, self._sha)
@@ -48,20 +53,30 @@ class CommitTree:
         """Fetch files in one request, ahead of many single reads. Return their total size."""
         blobs = {self._blobs[path] for path in paths if path in self._blobs}
         fetch_blobs(self._git, blobs)
-        sizes = self._git.run("cat-file", "--batch-check=%(objectsize)", stdin=id_lines(blobs))
-        return sum(int(size) for size in sizes.split() if size.isdigit())
+        unknown = set(lacking(self._git, blobs))  # which also notes the sizes of the new ones
+        return sum(self._git.present[blob].size for blob in blobs - unknown)
 
     def paths(self) -> Sequence[str]:
         return list(self._blobs)
 
     def read(self, path: str) -> bytes | None:
-        return self._read(path)
+        return dict(self.read_many([path])).get(path)
 
     def read_many(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         found = {path: self._blobs[path] for path in paths if path in self._blobs}
-        if found:
-            fetch_blobs(self._git, found.values())
-            yield from zip(found, _read_blobs(self._git, found.values()), strict=True)
+        with self._keeping:
+            kept = {path: self._kept[path] for path in found if path in self._kept}
+        unread = [blob for path, blob in found.items() if path not in kept]
+        fetch_blobs(self._git, unread)
+        with closing(_read_blobs(self._git, unread)) as contents:
+            for path in found:
+                yield path, kept[path] if path in kept else self._keep(path, next(contents))
+
+    def _keep(self, path: str, data: bytes) -> bytes:
+        if len(data) <= _KEPT_BYTES:
+            with self._keeping:
+                self._kept[path] = data
+        return data
 
     @cached_property
     def _blobs(self) -> dict[str, str]:
@@ -171,7 +186,7 @@ def _difference(facts: str, path: str) -> Difference:
     return Difference(path, mode, sha)
 
 
-def _read_blobs(git: Git, blobs: Iterable[str]) -> Iterator[bytes]:
+def _read_blobs(git: Git, blobs: Iterable[str]) -> Generator[bytes, None, None]:
     """Go through a file, so that memory stays flat and no git waits on a slow reader."""
     with TemporaryFile(dir=git.lease.folder) as spool:
         outcome = git.attempt(

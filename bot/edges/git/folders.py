@@ -69,15 +69,19 @@ class Lease:
 
     @contextmanager
     def growing(self) -> Iterator[None]:
-        """Make room once a download has ended, even badly: the disk may have been full."""
+        """Make room once a download has ended, even badly: the disk may have been full.
+
+        Most fetches bring nothing, and then the other repositories needn't be looked at.
+        """
         with _on_disk():
-            note = self.folder / "size"
+            note, before = self.folder / "size", _noted_size(self.folder)
             note.unlink(missing_ok=True)
             try:
                 yield
             finally:
                 note.unlink(missing_ok=True)
-                self._evict()
+                if _size(self._folder) != before:
+                    self._evict()
 
     def _join(self) -> None:
         self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -171,9 +175,16 @@ def _last_use(folder: Path) -> int:
         return 0
 
 
+def _noted_size(folder: Path) -> int | None:
+    try:
+        return int((folder / "size").read_bytes())
+    except (OSError, ValueError):
+        return None
+
+
 def _size(folder: Path) -> int:
-    with suppress(OSError, ValueError):
-        return int((folder / "size").read_text())
+    if noted := _noted_size(folder):
+        return noted
     total = 0
     for parent, _, names in os.walk(folder):
         for name in names:

@@ -8,8 +8,8 @@ from bot.edges.git.files import empty_tree, split
 from bot.edges.git.process import Git
 
 
-def tree_of(git: Git, sha: str) -> str:
-    return git.run("rev-parse", "--verify", f"{sha}^{{tree}}").decode().strip()
+def trees_of(git: Git, *commits: str) -> list[str]:
+    return git.run("rev-parse", *(f"{sha}^{{tree}}" for sha in commits)).decode().split()
 
 
 def merge(git: Git, ours: str, theirs: str) -> str | Conflict:
@@ -33,10 +33,10 @@ def apply(git: Git, commit: Commit, onto: str, committer: Person) -> str | Confl
     Before git 2.40, `merge-tree` can't be told the merge base. So three throwaway commits make a
     history in which the base can only be the commit's first parent.
     """
-    before = tree_of(git, commit.parents[0]) if commit.parents else empty_tree(git)
-    base = write_commit(git, before, None, "base", committer)
-    ours = write_commit(git, tree_of(git, onto), base, "ours", committer)
-    theirs = write_commit(git, tree_of(git, commit.sha), base, "theirs", committer)
+    target, after, *before = trees_of(git, onto, commit.sha, *commit.parents[:1])
+    base = write_commit(git, before[0] if before else empty_tree(git), None, "base", committer)
+    ours = write_commit(git, target, base, "ours", committer)
+    theirs = write_commit(git, after, base, "theirs", committer)
     return merge(git, ours, theirs)
 
 

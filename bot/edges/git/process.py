@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import IO
+from typing import IO, NamedTuple
 
 from bot.core.base.errors import RefusedError, UnavailableError
 from bot.edges.git.folders import Lease
@@ -52,6 +52,12 @@ _DAMAGE = re.compile(
 )
 
 
+class Stored(NamedTuple):
+    kind: str
+    """`commit`, `tree`, `blob` or `tag`."""
+    size: int
+
+
 @dataclass(frozen=True, slots=True)
 class Outcome:
     command: str
@@ -76,8 +82,8 @@ class Git:
 
     def __init__(self, lease: Lease, url: str, token: str, timeout: float) -> None:
         self.lease = lease
-        self.present: set[str] = set()
-        """Blobs that the cache is known to have. It loses none while the lease is held."""
+        self.present: dict[str, Stored] = {}
+        """Objects that the cache is known to have. It loses none while the lease is held."""
         self._timeout = timeout
         self._config = {**_CONFIG, "remote.origin.url": url}
         self._secrets: tuple[str, ...] = ()

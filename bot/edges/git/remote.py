@@ -8,7 +8,7 @@ from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_random_
 
 from bot.core.base.commits import OWN_PREFIX, PushRefusedError
 from bot.core.base.errors import RefusedError, UnavailableError
-from bot.edges.git.process import Git, Outcome, is_branch_name, quote
+from bot.edges.git.process import Git, Outcome, Stored, is_branch_name, quote
 
 _HEADS = "refs/heads/"
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
@@ -49,23 +49,23 @@ def fetch_commit(git: Git, sha: str) -> None:
 
 def fetch_blobs(git: Git, blobs: Iterable[str]) -> None:
     """Download those that the cache lacks, in one request."""
-    doubtful = set(blobs) - git.present
-    missing = [blob for blob, kind in kinds(git, doubtful).items() if kind == "missing"]
-    if missing:
+    if missing := lacking(git, blobs):
         # If we named the commits that we have, the server would take their blobs for ours too.
         config = {"fetch.negotiationAlgorithm": "noop"}
         fetch, wanted = (*_FETCH, "--stdin", "origin"), id_lines(missing)
         outcome = _retried(lambda: git.attempt(*fetch, stdin=wanted, config=config, downloads=True))
         if outcome.status:
             raise outcome.failure()
-    git.present |= doubtful
 
 
-def kinds(git: Git, ids: Iterable[str]) -> dict[str, str]:
-    """Say of each object whether it is a `commit`, `tree`, `blob` or `tag`, or `missing` here."""
-    asked = id_lines(dict.fromkeys(ids))
-    listed = git.run("cat-file", "--batch-check", "--buffer", stdin=asked) if asked else b""
-    return {sha: kind for sha, kind, *_ in map(str.split, listed.decode().splitlines())}
+def lacking(git: Git, ids: Iterable[str]) -> list[str]:
+    """Return the objects that the cache lacks, and note the others in `git.present`."""
+    if doubtful := [sha for sha in dict.fromkeys(ids) if sha not in git.present]:
+        listed = git.run("cat-file", "--batch-check", "--buffer", stdin=id_lines(doubtful))
+        for sha, kind, *size in map(str.split, listed.decode().splitlines()):
+            if size:
+                git.present[sha] = Stored(kind, int(size[0]))
+    return [sha for sha in doubtful if sha not in git.present]
 
 
 def id_lines(ids: Iterable[str]) -> bytes:
@@ -117,7 +117,7 @@ def _fetch_ref(git: Git, source: str, absent: re.Pattern[str]) -> str | None:
             lambda: git.attempt(*_FETCH, "origin", f"+{source}:{ref}", downloads=True)
         )
         if not outcome.status:
-            return git.run("rev-parse", "--verify", ref).decode().strip()
+            return (git.lease.folder / ref).read_text().strip()  # only gc would pack it away
     if absent.search(outcome.errors):
         return None
     raise outcome.failure()
