@@ -4,6 +4,8 @@ A thread won't do: it holds the interpreter's lock against the one that answers 
 can't be stopped. Workers start on first use and are reused, so their own caches stay warm.
 """
 
+import gc
+import logging
 import os
 import resource
 import signal
@@ -30,7 +32,11 @@ MEGABYTES = 1024
 
 _MAX_WORKERS = 4
 _NICENESS = 10  # so that a busy machine runs the process that answers webhooks first
+_YOUNG_OBJECTS = 20_000  # parsers make many and keep most, so the default of 700 collects in vain
 _SMALL_INPUT = 4 << 10  # bytes: a few milliseconds of YAML
+
+# When a command ends, asyncio races with itself to reap the workers, and warns if it loses.
+logging.getLogger("asyncio").addFilter(lambda line: "report returncode 255" not in str(line.msg))
 
 
 class TooCostlyError(RefusedError):
@@ -83,6 +89,7 @@ def _limited(
     # A worker ends when its server closes the pipe.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)
+    gc.set_threshold(_YOUNG_OBJECTS)
     os.nice(max(0, _NICENESS - os.nice(0)))
     if sys.platform == "linux":  # macOS doesn't enforce this limit
         _, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
