@@ -12,7 +12,7 @@ from tests.support.other_ci import other_ci
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("quick")
 
-gc.set_threshold(20_000)  # with the default of 700, a twentieth of the time goes to collections
+gc.set_threshold(100_000)  # with the default of 700, a twentieth of the time goes to collections
 
 _numbers, _folders = count(1), count(1)
 

@@ -22,5 +22,5 @@ for name in (
 read_text(b"caf\xe9", limit=100)  # chardet loads its models on first use
 processes._MAX_WORKERS = 1  # a second would take half a second to start, and do a few calls
 gc.freeze()  # or a collection would copy every page that the modules are on
-gc.set_threshold(20_000)
+gc.set_threshold(100_000)
 gc.enable()

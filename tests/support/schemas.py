@@ -11,7 +11,7 @@ import json
 import re
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
 from importlib.resources import files
 from typing import Union
@@ -36,12 +36,16 @@ class Operation:
     template: str
     source: str
 
-    def matches(self, path):
+    @cached_property
+    def _pattern(self):
         parts = (
             ".*" if part in SLASHED else "[^/]+" if part.startswith("{") else re.escape(part)
             for part in self.template.split("/")
         )
-        return re.fullmatch("/".join(parts), path + "/" * path.endswith("/contents"))
+        return re.compile("/".join(parts))
+
+    def matches(self, path):
+        return self._pattern.fullmatch(path + "/" * path.endswith("/contents"))
 
 
 @cache

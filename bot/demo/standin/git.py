@@ -129,9 +129,13 @@ class Git:
             draft.replace(self.folder / name)
 
     def branches(self) -> dict[str, str]:
-        heads = self.folder / "refs/heads"
-        files = sorted(f for f in heads.rglob("*") if f.is_file() and f.suffix != ".lock")
-        return {file.relative_to(heads).as_posix(): file.read_text().strip() for file in files}
+        return self.refs("refs/heads")
+
+    def refs(self, below: str) -> dict[str, str]:
+        top = self.folder / below
+        names = (file.relative_to(top).as_posix() for file in sorted(top.rglob("*")))
+        found = ((name, self.ref(f"{below}/{name}")) for name in names)
+        return {name: sha for name, sha in found if sha and not name.endswith(".lock")}
 
     def resolve(self, name: str) -> str | None:
         """The commit that a branch, a ref or a whole or short id stands for."""

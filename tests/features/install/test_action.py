@@ -25,11 +25,11 @@ WORKFLOW = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/actions.md").read_text(
 WITH_EVERY_TRIGGER = WORKFLOW.replace("# pull_request_target:", "pull_request_target:")
 
 # Stands in for setup-python's, which on a self-hosted runner starts only with its `lib` on the
-# library path. Its virtual environments see our packages, so pip needs no index.
+# library path. Its virtual environments see our packages: pip, and all that it needs.
 PYTHON = """#!/bin/bash
 set -e
 [ "${{LD_LIBRARY_PATH%%:*}}" -ef "{lib}" ] || exit 127
-"{python}" "$@"
+"{python}" "$@" --without-pip
 echo "import site; site.addsitedir('{packages}')" \\
   > "$(echo "${{@: -1}}"/lib/python*/site-packages)/tests.pth"
 """

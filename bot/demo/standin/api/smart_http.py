@@ -1,6 +1,7 @@
 """Git over HTTP: git's own two services, behind GitHub's sign-in and its rules for pushes."""
 
 import asyncio
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -60,10 +61,10 @@ async def _backend(repo: Repo, http: web.Request) -> web.Response:
     if service not in ("git-upload-pack", "git-receive-pack"):
         return web.Response(status=403, text="Please upgrade your git client.")
     protocol = http.headers.get("Git-Protocol", "")
+    body = await http.read()  # aiohttp has undone chunking and gzip
 
     async def run(*options: str) -> bytes:
         command = (service.removeprefix("git-"), "--stateless-rpc", *options, str(repo.git_dir))
-        body = await http.read()  # aiohttp has undone chunking and gzip
         # A thread, unlike an asyncio child, needs no care when the loop closes under it.
         done = await asyncio.to_thread(
             repo.git.attempt, *command, stdin=body, GIT_PROTOCOL=protocol
@@ -71,13 +72,23 @@ async def _backend(repo: Repo, http: web.Request) -> web.Response:
         return done.stdout  # which tells the client of an error too
 
     if not is_listing:
-        return web.Response(body=await run(), content_type=f"application/x-{service}-result")
+        result = _list_refs(repo, body) or await run()
+        return web.Response(body=result, content_type=f"application/x-{service}-result")
     is_version_2 = (service, protocol) == ("git-upload-pack", "version=2")
     output = _packets(_CAPABILITIES) if is_version_2 else await run("--advertise-refs")
     heading = _packets([f"# service={service}"])
     return web.Response(
         body=heading + output, content_type=f"application/x-{service}-advertisement"
     )
+
+
+def _list_refs(repo: Repo, body: bytes) -> bytes | None:
+    """Answer without starting git, if the client asks for refs by prefix and not for HEAD."""
+    prefixes = tuple(map(bytes.decode, re.findall(rb"ref-prefix ([^\n]*)\n", body)))
+    if body[4:].startswith(b"command=ls-refs") and prefixes and not "HEAD".startswith(prefixes):
+        refs = {f"refs/{name}": sha for name, sha in repo.git.refs("refs").items()}
+        return _packets(f"{sha} {ref}" for ref, sha in refs.items() if ref.startswith(prefixes))
+    return None
 
 
 def _service(http: web.Request) -> str:
