@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from bot.edges.store.schema import deliveries, replicas, tasks
 from bot.server.engine.entries import PARKED, QUEUED, RUNNING, Draft, Entry, entry
-from bot.server.engine.queues import choose_queue
+from bot.server.engine.queues import choose_queue, has_due_tasks
 from bot.server.engine.workflows import Workflows
 from bot.work.task import Priority
 
@@ -52,6 +52,7 @@ class Claim:
 
     workflow: str
     replica: str
+    queue: str
 
 
 class Backlog:
@@ -107,13 +108,14 @@ class Backlog:
     ) -> set[str]:
         """Replace a task by its follow-ups. Its parked equals are done too.
 
-        Its own queue isn't returned, since that is woken a moment later, when the lane is free.
+        Its own queue is returned if any task there is due, since that may have waited for this one.
         """
         if not (row := _claimed(connection, claim)):
             return set()
         connection.execute(_DELETE, {"row": row.id})
         connection.execute(_DELETE_PARKED, {"digest": row.digest})
-        return self.add(connection, follow_ups, row.delivery, row.received_at) - {row.queue}
+        queues = self.add(connection, follow_ups, row.delivery, row.received_at) - {row.queue}
+        return queues | {row.queue} if has_due_tasks(connection, row.queue) else queues
 
     def postpone(self, connection: sa.Connection, claim: Claim, error: str, wait: float) -> None:
         """Retry in a new workflow, which frees the slot and the lane, or merge into an equal."""

@@ -54,12 +54,15 @@ _LOADS = (
     .group_by(tasks.c.queue)
 )
 _BUSY_LANES = sa.select(tasks.c.lane).where(tasks.c.state == RUNNING).correlate(None)
-_DUE = (
-    sa.select(tasks.c.queue)
-    .where(tasks.c.state == QUEUED, tasks.c.due_at <= sa.bindparam("now"))
-    .where(tasks.c.lane.not_in(_BUSY_LANES))
-    .distinct()
+_IS_DUE = (tasks.c.state == QUEUED, tasks.c.due_at <= sa.bindparam("now"))
+_DUE = sa.select(tasks.c.queue).where(*_IS_DUE, tasks.c.lane.not_in(_BUSY_LANES)).distinct()
+_DUE_IN_QUEUE = (
+    sa.select(tasks.c.id).where(*_IS_DUE, tasks.c.queue == sa.bindparam("queue")).limit(1)
 )
+
+
+def has_due_tasks(connection: sa.Connection, queue: str) -> bool:
+    return connection.scalar(_DUE_IN_QUEUE, {"queue": queue, "now": time.time()}) is not None
 
 
 def with_due_tasks(connection: sa.Connection) -> set[str]:

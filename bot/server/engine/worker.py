@@ -49,6 +49,8 @@ class Worker:
         self.busy: Counter[str] = Counter()
         """Workflows in hand, by queue."""
         self.is_draining = False
+        self._emptied: set[str] = set()
+        """Queues where the last task to end left none due. To wake one would be in vain."""
         self._database = database
         self._backlog = backlog
         self._perform = perform
@@ -67,17 +69,19 @@ class Worker:
             # DBOS frees the lane after this function has returned, but in the same asyncio task.
             if whole := asyncio.current_task():
                 whole.add_done_callback(lambda _: self._release(queue))
-            await self._work(Claim(workflow, self.lease.replica))
+            await self._work(Claim(workflow, self.lease.replica, queue))
 
     def wake(self, queues: Iterable[str]) -> None:
         """Have DBOS look at once, where there is a free slot, instead of at its next poll."""
         for queue in queues:
+            self._emptied.discard(queue)
             if self.busy[queue] < SLOTS.get(queue, 0) and not self.is_draining:
                 DBOS.wake_queue(queue)
 
     def _release(self, queue: str) -> None:
         self.busy[queue] -= 1
-        self.wake([queue])
+        if queue not in self._emptied:
+            self.wake([queue])
 
     def _interrupt(self) -> None:
         for attempt in self.performing:
@@ -131,11 +135,13 @@ class Worker:
             raise
 
     async def _finish(self, claim: Claim, follow_ups: Sequence[Draft]) -> None:
-        self.wake(
-            await _until_written(
-                lambda: self._database.write(self._backlog.finish, claim, follow_ups)
-            )
+        """Its own queue is woken a moment later, when the lane is free."""
+        self._emptied.add(claim.queue)  # first, so that a task that arrives meanwhile undoes it
+        due = await _until_written(
+            lambda: self._database.write(self._backlog.finish, claim, follow_ups)
         )
+        self._emptied -= due
+        self.wake(due - {claim.queue})
 
     async def _fail(self, claim: Claim, name: str, tries: int, error: Exception) -> None:
         is_bug = not isinstance(error, RefusedError | UnavailableError | TooSlowError)
