@@ -18,9 +18,9 @@ from bot.core.runs.verdicts import Cause
 from bot.edges.store import history
 from bot.edges.store.database import Database, open_database
 from bot.edges.store.history_reader import HistoryReader
-from bot.features.dashboard.overview import read_rows
+from bot.features.dashboard.overview import Skips
 from bot.features.dashboard.pages import Site, status_page
-from bot.features.dashboard.skips import Skips
+from bot.features.dashboard.rows import read_rows
 from tests.support.postgres import new_database
 
 REPO, JOBS, END = "acme/lib", 100, 1_790_000_000

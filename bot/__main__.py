@@ -2,7 +2,7 @@
 
 import sys
 
-from bot.cli import main
+if __name__ == "__main__":  # a worker process runs this file too, and needs none of it
+    from bot.cli import main
 
-if __name__ == "__main__":  # a worker process imports this file too
     sys.exit(main())

@@ -15,8 +15,9 @@ from bot.edges.environment import load_settings
 from bot.edges.store.database import Database, open_database
 from bot.edges.store.history_reader import HistoryReader, repositories
 from bot.features.dashboard import pages, plot, words
-from bot.features.dashboard.overview import overview_of, read_rows
-from bot.features.dashboard.skips import Skips, read_skips
+from bot.features.dashboard.overview import Skips, overview_of
+from bot.features.dashboard.rows import read_rows
+from bot.features.dashboard.skips import read_skips
 
 _NO_TOKEN = "The skips weren't read, since GH_TOKEN isn't set."
 

@@ -16,8 +16,9 @@ from bot.edges.store.cache import Cached
 from bot.edges.store.database import Database
 from bot.edges.store.history_reader import HistoryReader
 from bot.features.dashboard import access, pages, plot
-from bot.features.dashboard.overview import read_rows
-from bot.features.dashboard.skips import Skips, read_skips
+from bot.features.dashboard.overview import Skips
+from bot.features.dashboard.rows import read_rows
+from bot.features.dashboard.skips import read_skips
 from bot.work.context import Project
 from bot.work.web import Server
 

@@ -1,10 +1,9 @@
-"""All that the status page shows, from the newest part of the history."""
+"""All that the status page shows. Worker processes load this, so it imports no edge."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
-import sqlalchemy as sa
 from msgspec.structs import replace
 
 from bot.core.history.breakages import Breakage, breakages_in, red_streak
@@ -12,13 +11,9 @@ from bot.core.history.flakes import Flake, flakes_in
 from bot.core.history.model import Attempt, Streak
 from bot.core.history.sightings import Past
 from bot.core.history.waste import Waste, waste_in
-from bot.edges.store.history_reader import HistoryReader
 from bot.features.dashboard.grid import Grid, grid_of
-from bot.work.history.breakages import recent_troubles, red_jobs, tip_results
 
-COMMITS = 30
-_GRID_ATTEMPTS = 8_000
-_FLAKY_JOBS, _FLAKES, _BREAKAGES = 20, 15, 20
+_FLAKES, _BREAKAGES = 15, 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,23 +49,23 @@ class Overview:
     waste_since: float | None
 
 
-def read_rows(connection: sa.Connection, repo: str, branch: str | None) -> Rows:
-    reader = HistoryReader(connection, repo)
-    branch = branch or reader.busiest_branch() or "main"
-    if (newest := reader.newest_time()) is None:
-        return Rows(branch, None)
-    on_branch = reader.on_branch(branch, COMMITS, _GRID_ATTEMPTS)
-    troubles = recent_troubles(reader, newest)
-    tip = tip_results(reader, branch)
-    last = max(tip, key=lambda each: (each.started, each.time), default=None)
-    red, number = red_jobs(reader, branch, tip, [*on_branch, *troubles])
-    failures = [each for each in troubles if each.is_result and not each.fork]
-    jobs = {each.job_key: each for each in failures}
-    commonest = Counter(each.job_key for each in failures).most_common(_FLAKY_JOBS)
-    # A job that was both imported and recorded has two keys, and one past.
-    pasts = (reader.past(jobs[name], branch) for name, _ in commonest)
-    troubled = list({tuple(past.results[:1]): past for past in pasts}.values())
-    return Rows(branch, newest, last, on_branch, troubles, red, number, troubled)
+@dataclass(frozen=True, slots=True)
+class ListedSkip:
+    test: str
+    ticket: str
+    ticket_url: str | None
+    reason: str
+    platforms: tuple[str, ...]
+    added: date | None
+    branches: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Skips:
+    listed: Sequence[ListedSkip] = ()
+    """Oldest first."""
+    note: str | None = None
+    """What wasn't read, and why."""
 
 
 def overview_of(rows: Rows, *, is_public: bool) -> Overview:

@@ -17,8 +17,7 @@ from bot.core.history.model import Attempt
 from bot.core.history.words import is_hash
 from bot.features.dashboard import plot, words
 from bot.features.dashboard.grid import State
-from bot.features.dashboard.overview import Overview, Rows, overview_of, withheld
-from bot.features.dashboard.skips import Skips
+from bot.features.dashboard.overview import Overview, Rows, Skips, overview_of, withheld
 
 _STYLE = (files(__package__) / "templates" / "page.css").read_text("utf-8")
 POLICY = (

@@ -3,36 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import date
 
 from bot.core.base.errors import RefusedError, UnavailableError
 from bot.core.base.tickets import Ticket
 from bot.core.ledger.model import Skip
 from bot.edges.github import commits, views
+from bot.features.dashboard.overview import ListedSkip, Skips
 from bot.work.context import Project
 from bot.work.side_by_side import for_each
 
 _MAX_BRANCHES = 12
-
-
-@dataclass(frozen=True, slots=True)
-class ListedSkip:
-    test: str
-    ticket: str
-    ticket_url: str | None
-    reason: str
-    platforms: tuple[str, ...]
-    added: date | None
-    branches: tuple[str, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Skips:
-    listed: Sequence[ListedSkip] = ()
-    """Oldest first."""
-    note: str | None = None
-    """What wasn't read, and why."""
 
 
 async def read_skips(project: Project) -> Skips:

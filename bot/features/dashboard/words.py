@@ -11,8 +11,7 @@ from bot.core.base.secrets import redact
 from bot.core.history.breakages import Breakage
 from bot.core.history.flakes import Flake
 from bot.core.history.words import is_hash
-from bot.features.dashboard.overview import Overview
-from bot.features.dashboard.skips import Skips
+from bot.features.dashboard.overview import Overview, Skips
 
 TESTS_NAMED = 3
 CAUSES = {

@@ -7,8 +7,8 @@ from bot.core.runs.verdicts import Cause
 from bot.edges.store.database import open_database
 from bot.edges.store.history import add
 from bot.features.dashboard import words
-from bot.features.dashboard.overview import overview_of, read_rows
-from bot.features.dashboard.skips import Skips
+from bot.features.dashboard.overview import Skips, overview_of
+from bot.features.dashboard.rows import read_rows
 from tests.support.history import attempt, on_main
 
 
