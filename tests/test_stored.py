@@ -42,7 +42,6 @@ QUEUED = [
     ("history.build", {"build": 1}),
     ("history.tickets", {}),
     ("history.forget", {"names": ["a/b"], "owner": ""}),
-    ("history.forget_namesake", {"names": ["a/b"]}),
     ("builds.read", {"sha": "a", "url": "u", "tries": 0}),
     ("build.stored", {"build": 1, "sha": "a", "branch": None}),
 ]

@@ -17,7 +17,7 @@ from bot.core.history.model import Attempt, Standing
 from bot.core.history.replay import replay
 from bot.edges import credentials
 from bot.edges.environment import load_settings
-from bot.edges.store import history
+from bot.edges.store import history, repositories
 from bot.edges.store.database import Database, open_database
 from bot.edges.store.history_reader import HistoryReader
 from bot.features.history.backfill import Backfill
@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
         if action == "backfill":
             return asyncio.run(_backfill(arguments, database))
         with database.connection() as connection:
-            reader = HistoryReader(connection, arguments.repo)
+            reader = HistoryReader(connection, repositories.find(connection, arguments.repo) or "")
             if reader.newest_time() is None:
                 warn(f"{arguments.repo} has no history, so the export is empty")
             sys.stdout.buffer.writelines(map(write_line, reader.everything()))
@@ -61,9 +61,8 @@ def _import(arguments: argparse.Namespace, database: Database, source: str) -> N
     attempts, added = [attempt for _, attempt in _lines(source)], 0
     for start in range(0, len(attempts), history.BATCH):
         with database.transaction() as connection:
-            added += history.add(
-                connection, arguments.repo, attempts[start : start + history.BATCH]
-            )
+            key = repositories.identify(connection, arguments.repo)
+            added += history.add(connection, key, attempts[start : start + history.BATCH])
     if arguments.json:
         print_json({"source": source, "lines": len(attempts), "added": added})
     else:

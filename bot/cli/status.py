@@ -12,8 +12,9 @@ from bot.core.base.errors import RefusedError, UnavailableError
 from bot.core.base.plain import clean
 from bot.edges import credentials
 from bot.edges.environment import load_settings
+from bot.edges.store import repositories
 from bot.edges.store.database import Database, open_database
-from bot.edges.store.history_reader import HistoryReader, repositories
+from bot.edges.store.history_reader import HistoryReader
 from bot.features.dashboard import pages, plot, words
 from bot.features.dashboard.overview import Skips, overview_of
 from bot.features.dashboard.rows import read_rows
@@ -34,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     with open_database(load_settings().database_url, serving=False, create=True) as database:
         with database.connection() as connection:
-            names = [arguments.repo] if arguments.repo else repositories(connection)
+            names = [arguments.repo] if arguments.repo else repositories.with_history(connection)
         if not names:
             raise RefusedError(
                 "there is no history yet. Run: firstfail history backfill OWNER/REPO"
@@ -49,10 +50,11 @@ def run(arguments: argparse.Namespace) -> int:
 def _status(name: str, database: Database, arguments: argparse.Namespace) -> None:
     site, main, skips = asyncio.run(_from_github(name, database))
     with database.connection() as connection:
-        rows = read_rows(connection, name, arguments.branch or main)
+        key = repositories.find(connection, site.repo) or ""
+        rows = read_rows(connection, key, arguments.branch or main)
         overview = overview_of(rows, is_public=site.is_public)
         if arguments.html:
-            reader = HistoryReader(connection, name)
+            reader = HistoryReader(connection, key)
             tests = {t: reader.of_test(t, plot.MAX_FAILURES) for t in pages.tests_in(overview)}
             _write(arguments.html, pages.single_file(site, overview, skips, tests))
     if arguments.json:

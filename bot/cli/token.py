@@ -1,7 +1,6 @@
 """`firstfail token`: the tokens with which jobs submit their results."""
 
 import argparse
-from dataclasses import asdict
 from datetime import UTC, datetime
 
 from bot.cli.inputs import print_json, repository
@@ -11,6 +10,8 @@ from bot.edges.environment import load_settings
 from bot.edges.store import tokens
 from bot.edges.store.database import open_database
 from bot.edges.store.tokens import SubmitToken
+
+_JSON_FIELDS = ("id", "repo", "trusted", "quote_logs")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +51,8 @@ def run(arguments: argparse.Namespace) -> int:
                 raise RefusedError("no token has this id. `firstfail token list` shows the ids")
         if arguments.action == "list" and arguments.json:
             for token in listed.values():
-                print_json(asdict(token) | {"created_at": _created(token)})
+                shown = {name: getattr(token, name) for name in _JSON_FIELDS}
+                print_json(shown | {"created_at": _created(token)})
         else:
             print(said)
     return 0

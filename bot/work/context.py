@@ -35,6 +35,8 @@ class Project:
     config: Config
     main: str
     """The default branch, or the one that takes its role."""
+    key: str
+    """Of its history and builds in the database."""
     config_error: str | None = None
     """What is wrong with the file, in which case `config` holds the defaults."""
     is_public: bool = True
@@ -79,7 +81,8 @@ class Context:
         self.edges.configs[self.origin.repo] = config
         repo = Repo(self.reader.client, self.origin.repo, dry_run or self.edges.settings.dry_run)
         main = config.main_branch or setup.default_branch
-        return Project(self.edges, self.origin, repo, config, main, error, setup.is_public)
+        key = await self.edges.store.repo_key(setup.name or repo.name, setup.id)
+        return Project(self.edges, self.origin, repo, config, main, key, error, setup.is_public)
 
 
 class Request(Protocol):

@@ -7,13 +7,15 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from bot.core.base.errors import UnavailableError
-from bot.edges.store import schema
+from bot.edges.store import history, repositories, schema, tokens
 from bot.edges.store.database import open_database
+from bot.edges.store.history_reader import HistoryReader
 from bot.edges.store.sql import SqlStore
 from tests.server import release_0_1
 from tests.server.harness import task
 from tests.server.tasks_0_1 import OldWork
 from tests.support.app import World
+from tests.support.history import attempt
 from tests.support.quick import QuickApp
 from tests.support.schemas import checked_standin
 
@@ -66,6 +68,26 @@ async def test_the_migrations_lead_to_the_present_tables_and_keep_the_notes(fres
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, schema.metadata) == []
     assert fresh.sql("SELECT version FROM firstfail_version") == [(schema.VERSION,)]
+
+
+def test_what_was_stored_under_a_name_goes_to_the_repository_that_has_it(fresh):
+    with open_database(fresh.url, serving=True) as database, database.transaction() as connection:
+        history.add(connection, "acme/lib", [attempt("t")])
+        secret = tokens.create(connection, "Acme/App", trusted=False, quote_logs=False)
+    for back_to_format_5 in (
+        "DROP TABLE firstfail_repositories",
+        "ALTER TABLE firstfail_tokens DROP COLUMN repo_key",
+        "UPDATE firstfail_version SET version = 5",
+    ):
+        fresh.sql(back_to_format_5)
+    with open_database(fresh.url, serving=True) as database, database.transaction() as connection:
+        assert repositories.with_history(connection) == ["acme/lib"]
+        key = repositories.identify(connection, "acme/lib", 7)
+        assert len([*HistoryReader(connection, key).everything()]) == 1
+        assert repositories.identify(connection, "acme/lib", 8) != key
+        assert tokens.find(connection, secret).repo_key == repositories.find(
+            connection, "acme/app", 9
+        )
 
 
 def test_a_migration_that_fails_changes_nothing(fresh):

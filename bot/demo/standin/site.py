@@ -40,7 +40,7 @@ class BaseRepo(ABC):
     parent: BaseRepo | None
     installation: Installation | None = None
     roles: dict[str, str] = field(default_factory=lambda: {MAINTAINER: "write"})
-    id: int = field(default_factory=next_id)
+    id: int = field(default_factory=lambda: next_id() % 2**31)  # GraphQL gives it as an `Int`
 
     def __repr__(self) -> str:
         return f"Repo({self.full_name!r})"

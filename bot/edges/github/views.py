@@ -22,6 +22,9 @@ class Setup:
     default_branch: str
     config: bytes | None
     is_public: bool = True
+    id: int | None = None
+    name: str = ""
+    """Its present one. GitHub answers to a former name too."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +109,7 @@ async def _ledger(repo: Repo, data: Mapping[str, Any], branch: str) -> tuple[Ski
 async def _setup(repo: Repo, data: Mapping[str, Any]) -> Setup:
     branch = (data["defaultBranchRef"] or {}).get("name", "")
     config = await _bytes(repo, data["config"], CONFIG_PATH, branch)
-    return Setup(branch, config, not data["isPrivate"])
+    return Setup(branch, config, not data["isPrivate"], data["databaseId"], data["nameWithOwner"])
 
 
 async def _bytes(repo: Repo, blob: Mapping[str, Any] | None, path: str, ref: str) -> bytes | None:

@@ -33,6 +33,9 @@ class Store(Protocol):
         With `only_now`, a use that would have to wait isn't counted.
         """
 
+    async def repo_key(self, name: str, github_id: int | None) -> str:
+        """Return the key of what is stored about a repository, which lasts through a rename."""
+
 
 class MemoryStore:
     """For commands that end with their one piece of work."""
@@ -65,3 +68,6 @@ class MemoryStore:
         if not (wait and only_now):
             self._booked[key] = until
         return wait
+
+    async def repo_key(self, name: str, github_id: int | None) -> str:
+        return name.lower()

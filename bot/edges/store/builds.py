@@ -1,4 +1,7 @@
-"""Builds of other CI services, with what their logs and reports said. No log is kept."""
+"""Builds of other CI services, with what their logs and reports said. No log is kept.
+
+`repo` is a key from `repositories.py`.
+"""
 
 import time
 from collections import defaultdict
@@ -49,13 +52,13 @@ def find_or_add(connection: sa.Connection, repo: str, name: str, new: Build) -> 
 
 
 def find(connection: sa.Connection, repo: str, id: int) -> Build | None:
-    return next(iter(_load(connection, builds.c.id == id, builds.c.repo == repo.lower())), None)
+    return next(iter(_load(connection, builds.c.id == id, builds.c.repo == repo)), None)
 
 
 def of_commits(connection: sa.Connection, repo: str, shas: Collection[str]) -> list[Build]:
     """Without their jobs, in the order in which they arrived."""
     query = sa.select(builds.c.id, builds.c.record).order_by(builds.c.id)
-    rows = connection.execute(query.where(builds.c.repo == repo.lower(), builds.c.sha.in_(shas)))
+    rows = connection.execute(query.where(builds.c.repo == repo, builds.c.sha.in_(shas)))
     return [_with_id(msgspec.msgpack.decode(record, type=Build), id, ()) for id, record in rows]
 
 
@@ -76,7 +79,7 @@ def prune(connection: sa.Connection, now: float) -> None:
 
 
 def forget(connection: sa.Connection, repo: str) -> None:
-    connection.execute(builds.delete().where(builds.c.repo == repo.lower()))
+    connection.execute(builds.delete().where(builds.c.repo == repo))
 
 
 def _put_header(connection: sa.Connection, repo: str, name: str, build: Build) -> int:
@@ -84,7 +87,7 @@ def _put_header(connection: sa.Connection, repo: str, name: str, build: Build) -
     if id := connection.scalar(sa.select(builds.c.id).where(builds.c.key == key)):
         connection.execute(builds.update().where(builds.c.id == id), row)
         return id
-    new = {"key": key, "repo": repo.lower(), "sha": build.run.head_sha, "written_at": time.time()}
+    new = {"key": key, "repo": repo, "sha": build.run.head_sha, "written_at": time.time()}
     return connection.execute(builds.insert().returning(builds.c.id), row | new).scalar_one()
 
 
@@ -112,4 +115,4 @@ def _with_id(build: Build, id: int, jobs: Sequence[BuildJob]) -> Build:
 
 
 def _key(repo: str, name: str) -> str:
-    return sha256(f"{repo.lower()}\n{name}".encode(errors="replace")).hexdigest()
+    return sha256(f"{repo}\n{name}".encode(errors="replace")).hexdigest()

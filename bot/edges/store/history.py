@@ -1,4 +1,7 @@
-"""Write the history: add attempts, and remove those that are old or no longer ours."""
+"""Write the history: add attempts, and remove those that are old or no longer ours.
+
+`repo` is a key from `repositories.py`.
+"""
 
 import time
 from collections.abc import Sequence
@@ -25,7 +28,6 @@ _PRUNED_AT_ONCE = 20_000  # every other write waits meanwhile
 
 def add(connection: sa.Connection, repo: str, new: Sequence[Attempt]) -> int:
     """Return how many were stored. One that is there already is replaced only by a fuller one."""
-    repo = repo.lower()
     by_key: dict[str, Attempt] = {}
     for each in new:
         key = _attempt_key(repo, each)
@@ -57,11 +59,9 @@ def prune(connection: sa.Connection, now: float) -> None:
         _drop_unused_jobs(connection)
 
 
-def forget_some(connection: sa.Connection, repo: str, stored_before: float | None = None) -> bool:
+def forget_some(connection: sa.Connection, repo: str) -> bool:
     """Delete a batch of a repository's rows, and return whether any were left to delete."""
-    own = sa.select(attempts.c.id).where(attempts.c.repo == repo.lower()).limit(_PRUNED_AT_ONCE)
-    if stored_before is not None:
-        own = own.where(attempts.c.written_at < stored_before)
+    own = sa.select(attempts.c.id).where(attempts.c.repo == repo).limit(_PRUNED_AT_ONCE)
     if connection.execute(attempts.delete().where(attempts.c.id.in_(own))).rowcount:
         return True
     _drop_unused_jobs(connection)

@@ -32,13 +32,10 @@ _BATCH = 2_000
 _MAX_SHARDS = 32
 
 
-def repositories(connection: sa.Connection) -> list[str]:
-    return sorted(connection.scalars(sa.select(history_jobs.c.repo).distinct()))
-
-
 class HistoryReader:
     def __init__(self, connection: sa.Connection, repo: str) -> None:
-        self._connection, self._repo = connection, repo.lower()
+        """`repo` is a key from `repositories.py`."""
+        self._connection, self._repo = connection, repo
         self._own = _ROWS.where(_of.repo == self._repo)
         self._failures: dict[tuple[int, str | None], list[Attempt]] = {}
 

@@ -7,7 +7,7 @@ number to `migrations/versions`. Releases overlap during a deployment, so a migr
 import sqlalchemy as sa
 from sqlalchemy import Column, Named, TypedColumns
 
-VERSION = 5
+VERSION = 6
 
 metadata = sa.MetaData()
 
@@ -69,6 +69,12 @@ class TimerColumns(TypedColumns):
     fired_at: Named[float]
 
 
+class RepositoryColumns(TypedColumns):
+    key: Named[str] = Column(sa.Text, primary_key=True)  # the `repo` of builds and of the history
+    name: Named[str | None] = Column(sa.Text, unique=True)  # in lower case
+    github_id: Named[int | None] = Column(sa.BigInteger, unique=True)
+
+
 class TokenColumns(TypedColumns):
     id: Named[int] = Column(_ID, primary_key=True)
     digest: Named[str] = Column(sa.Text, unique=True)
@@ -76,6 +82,7 @@ class TokenColumns(TypedColumns):
     trusted: Named[bool]
     quote_logs: Named[bool]
     created_at: Named[float]
+    repo_key: Named[str | None] = Column(sa.Text)  # None stands for `repo` in lower case
 
 
 class BuildColumns(TypedColumns):
@@ -83,7 +90,7 @@ class BuildColumns(TypedColumns):
 
     id: Named[int] = Column(_ID, primary_key=True)
     key: Named[str] = Column(sa.Text, unique=True)
-    repo: Named[str] = Column(sa.Text)  # in lower case
+    repo: Named[str] = Column(sa.Text)
     sha: Named[str] = Column(sa.Text, index=True)
     record: Named[bytes] = Column(sa.LargeBinary)
     written_at: Named[float] = Column(index=True)
@@ -101,7 +108,7 @@ class BuildJobColumns(TypedColumns):
 class HistoryJobColumns(TypedColumns):
     id: Named[int] = Column(_ID, primary_key=True)
     key: Named[str] = Column(sa.Text, unique=True)
-    repo: Named[str] = Column(sa.Text, index=True)  # in lower case
+    repo: Named[str] = Column(sa.Text, index=True)
     workflow: Named[str | None] = Column(sa.Text)
     path: Named[str | None] = Column(sa.Text)
     job: Named[str] = Column(sa.Text)
@@ -165,6 +172,7 @@ deliveries = sa.Table("firstfail_deliveries", metadata, DeliveryColumns)
 tasks = sa.Table("firstfail_tasks", metadata, TaskColumns, sqlite_autoincrement=True)
 replicas = sa.Table("firstfail_replicas", metadata, ReplicaColumns)
 timers = sa.Table("firstfail_timers", metadata, TimerColumns)
+repositories = sa.Table("firstfail_repositories", metadata, RepositoryColumns)
 tokens = sa.Table("firstfail_tokens", metadata, TokenColumns, sqlite_autoincrement=True)
 builds = sa.Table("firstfail_builds", metadata, BuildColumns, sqlite_autoincrement=True)
 build_jobs = sa.Table("firstfail_build_jobs", metadata, BuildJobColumns)

@@ -7,8 +7,9 @@ from hashlib import sha256
 from typing import Any
 
 import sqlalchemy as sa
+from cachetools import TTLCache
 
-from bot.edges.store import builds, history
+from bot.edges.store import builds, history, repositories
 from bot.edges.store.database import Database
 from bot.edges.store.rates import Rate
 from bot.edges.store.schema import cache, notes
@@ -29,6 +30,7 @@ _DELETE = {table.name: table.delete().where(table.c.key == _KEY) for table in (n
 class SqlStore:
     def __init__(self, database: Database) -> None:
         self.database = database
+        self._repo_keys: TTLCache[tuple[str, int | None], str] = TTLCache(10_000, ttl=300)
 
     async def get(self, key: str) -> Any | None:
         value = await self.database.run(lambda each: each.scalar(_NOTE, {"key": _stored(key)}))
@@ -54,6 +56,12 @@ class SqlStore:
 
     async def book(self, key: str, rate: Rate, *, only_now: bool = False) -> float:
         return await self.database.write(_book, f"rate:{key}", rate, only_now)
+
+    async def repo_key(self, name: str, github_id: int | None) -> str:
+        if not (key := self._repo_keys.get((name, github_id))):
+            key = await self.database.write(repositories.identify, name, github_id)
+            self._repo_keys[name, github_id] = key
+        return key
 
 
 def prune(connection: sa.Connection, now: float) -> None:

@@ -2,11 +2,12 @@
 
 import secrets
 import time
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from hashlib import sha256
 
 import sqlalchemy as sa
 
+from bot.edges.store import repositories
 from bot.edges.store.schema import tokens
 
 _PREFIX = "fft_"
@@ -16,18 +17,23 @@ _PREFIX = "fft_"
 class SubmitToken:
     id: int
     repo: str
+    """Its name when the token was made."""
     trusted: bool
     """Its results may speak for the main branch and the release branches."""
     quote_logs: bool
     created_at: float
+    repo_key: str
 
 
-_SELECT = sa.select(*(tokens.c[field.name] for field in fields(SubmitToken))).order_by(tokens.c.id)
+_of = tokens.c
+_KEY = sa.func.coalesce(_of.repo_key, sa.func.lower(_of.repo))
+_SELECT = sa.select(_of.id, _of.repo, _of.trusted, _of.quote_logs, _of.created_at, _KEY)
 
 
 def create(connection: sa.Connection, repo: str, *, trusted: bool, quote_logs: bool) -> str:
     secret = _PREFIX + secrets.token_hex(24)
     row = {"repo": repo, "trusted": trusted, "quote_logs": quote_logs, "created_at": time.time()}
+    row["repo_key"] = repositories.identify(connection, repo)
     connection.execute(tokens.insert(), {"digest": _digest(secret), **row})
     return secret
 
@@ -38,7 +44,7 @@ def find(connection: sa.Connection, secret: str) -> SubmitToken | None:
 
 
 def listed(connection: sa.Connection) -> list[SubmitToken]:
-    return [SubmitToken(*row) for row in connection.execute(_SELECT)]
+    return [SubmitToken(*row) for row in connection.execute(_SELECT.order_by(_of.id))]
 
 
 def revoke(connection: sa.Connection, id: int) -> None:

@@ -73,13 +73,14 @@ class _Pages:
             return web.Response(status=503, text="Try again soon.", headers={"Retry-After": "10"})
 
     async def status(self, _: web.Request, project: Project, site: pages.Site) -> str:
-        skips = await self._edges.cache.get_or_make(_SKIPS, site.repo, partial(read_skips, project))
-        rows = await self._database.run(read_rows, site.repo, project.main)
+        read = partial(read_skips, project)
+        skips = await self._edges.cache.get_or_make(_SKIPS, project.key, read)
+        rows = await self._database.run(read_rows, project.key, project.main)
         return await run_limited(pages.status_page, site, rows, skips)
 
-    async def test(self, request: web.Request, _: Project, site: pages.Site) -> str:
+    async def test(self, request: web.Request, project: Project, site: pages.Site) -> str:
         name = request.query.get("name", "")
-        failures = await self._database.run(_failures_of, site.repo, name)
+        failures = await self._database.run(_failures_of, project.key, name)
         return await run_limited(pages.test_page, site, name, failures)
 
     async def signed_in(self, request: web.Request) -> web.Response:

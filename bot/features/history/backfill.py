@@ -44,7 +44,7 @@ class Backfill:
 
     async def store(self, runs: Sequence[Document], done: Callable[[], None]) -> None:
         """When the room runs out, the runs under way are finished, as their requests are spent."""
-        stops: list[UnavailableError] = []
+        project, stops = self._project, list[UnavailableError]()
 
         async def store_one(run: Document) -> None:
             try:
@@ -53,8 +53,8 @@ class Backfill:
                 stops.append(stop)
                 return
             try:
-                if not await store_if_plain(self._project.repo, self._database, run):
-                    await store_run(self._project, self._database, run)
+                if not await store_if_plain(project.repo, project.key, self._database, run):
+                    await store_run(project, self._database, run)
             except GitHubError as error:
                 if not error.absent:  # a run can be deleted meanwhile
                     raise
@@ -65,7 +65,7 @@ class Backfill:
             raise stops[-1]
 
     def _stored(self, connection: sa.Connection, ids: Sequence[int]) -> dict[int | None, int]:
-        return HistoryReader(connection, self._project.repo.name).newest_attempts(ids)
+        return HistoryReader(connection, self._project.key).newest_attempts(ids)
 
     async def _listed(self, start: datetime, end: datetime) -> list[Document]:
         """A filtered listing stops at 1,000 runs, so a span with more is halved."""

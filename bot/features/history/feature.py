@@ -12,7 +12,6 @@ FEATURE = Feature(
         recording.record_build,
         tickets.review,
         forgetting.forget,
-        forgetting.forget_namesake,
     ],
     listeners=[routes.on_failed_run, routes.on_build],
 )

@@ -1,12 +1,13 @@
-"""Delete what is stored about a repository that has lost the App, or its name."""
+"""Delete what is stored about a repository that has lost the App."""
 
 import logging
 from dataclasses import dataclass
-from datetime import datetime
+from itertools import zip_longest
+
+import sqlalchemy as sa
 
 from bot.edges.github.repo import Repo
-from bot.edges.store import builds, history
-from bot.edges.store.history_reader import repositories
+from bot.edges.store import builds, history, repositories
 from bot.work.context import Context, handler
 from bot.work.task import Priority
 
@@ -18,33 +19,12 @@ class Uninstalled:
     names: tuple[str, ...]
     owner: str = ""
     """Stands for all of an account's repositories."""
+    ids: tuple[int, ...] = ()
+    """In the order of `names`."""
 
     @property
     def lane(self) -> str:
         return "forget"
-
-
-@dataclass(frozen=True, slots=True)
-class Added:
-    names: tuple[str, ...]
-
-    @property
-    def lane(self) -> str:
-        return "forget"
-
-
-@handler("history.forget_namesake", Added)
-async def forget_namesake(request: Added, context: Context) -> None:
-    """A new public repository may take a private one's old name, and mustn't show its history."""
-    if not (database := context.edges.store.database):
-        return
-    known = set(await database.run(repositories))
-    for name in (name for name in request.names if name.lower() in known):
-        client = context.edges.github.client(context.origin.installation, name)
-        if about := await Repo(client, name).find(""):
-            created = datetime.fromisoformat(about["created_at"]).timestamp()
-            while await database.write(history.forget_some, name, created):
-                log.info("a namesake's history deleted", extra={"repo": name})
 
 
 @handler("history.forget", Uninstalled, Priority.BACKGROUND)
@@ -52,10 +32,15 @@ async def forget(request: Uninstalled, context: Context) -> None:
     """GitHub is asked first, since the delivery may be late and the App installed again."""
     if not (database := context.edges.store.database):
         return
-    known = await database.run(repositories) if request.owner else []
-    owned = (name for name in known if name.startswith(f"{request.owner.lower()}/"))
-    for name in (*request.names, *owned):
+    for name, key in (await database.run(_keys, request)).items():
         if await Repo(context.edges.github.client(), name).find("/installation") is None:
-            await database.write(builds.forget, name)
-            while await database.write(history.forget_some, name):
+            await database.write(builds.forget, key)
+            while await database.write(history.forget_some, key):
                 log.info("history deleted", extra={"repo": name})
+
+
+def _keys(connection: sa.Connection, request: Uninstalled) -> dict[str, str]:
+    if request.owner:
+        return repositories.of_owner(connection, request.owner)
+    listed = zip_longest(request.names, request.ids)
+    return {name: key for name, id in listed if (key := repositories.find(connection, name, id))}

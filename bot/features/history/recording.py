@@ -38,6 +38,7 @@ _KEPT = (
 class GreenRun:
     run: Mapping[str, Any]
     """From the delivery, so that recording it takes no request but those for its jobs."""
+    repo_id: int | None = None
 
     @property
     def lane(self) -> str:
@@ -90,7 +91,8 @@ def slim(run: Document) -> dict[str, Any]:
 async def record_green(request: GreenRun, context: Context) -> Outcome | None:
     if not (database := context.edges.store.database):
         return None
-    if not await store_if_plain(context.reader, database, request.run):
+    key = await context.edges.store.repo_key(context.origin.repo, request.repo_id)
+    if not await store_if_plain(context.reader, key, database, request.run):
         return Outcome([record.task(context.origin, EndedRun(request.run["id"]))])
     is_news = header(request.run).event != "pull_request" and await has_tickets(context)
     return Outcome([review_task(context)] if is_news else [])
@@ -130,7 +132,7 @@ async def record_build(request: StoredBuild, context: Context) -> Outcome | None
     return Outcome([review_task(context)] if _may_need_ticket(project, found) else [])
 
 
-async def store_if_plain(repo: Repo, database: Database, document: Document) -> bool:
+async def store_if_plain(repo: Repo, key: str, database: Database, document: Document) -> bool:
     """Store a run in which no job of any attempt went wrong. Return False for any other."""
     if document["conclusion"] != "success":
         return False
@@ -139,7 +141,7 @@ async def store_if_plain(repo: Repo, database: Database, document: Document) -> 
         return False
     common = _common(document, repo.name)
     attempts = await run_limited(plain_attempts, run, common)
-    await _add(database, repo.name, attempts)
+    await _add(database, key, attempts)
     return True
 
 
@@ -166,15 +168,15 @@ async def _store(project: Project, database: Database, found: Findings, common: 
     if project.is_trunk(common.branch) and any(each.own_faults for each in attempts):
         about = await commits.describe(project.repo, common.commit or "")
         attempts = [structs.replace(a, **about._asdict()) if a.own_faults else a for a in attempts]
-    await _add(database, project.repo.name, attempts)
+    await _add(database, project.key, attempts)
 
 
-async def _add(database: Database, repo: str, attempts: Sequence[Attempt]) -> None:
+async def _add(database: Database, key: str, attempts: Sequence[Attempt]) -> None:
     """One transaction, so that a run is never there in part."""
 
     def add(connection: sa.Connection) -> None:
         for start in range(0, len(attempts), history.BATCH):
-            history.add(connection, repo, attempts[start : start + history.BATCH])
+            history.add(connection, key, attempts[start : start + history.BATCH])
 
     await database.write(add)
 

@@ -1,8 +1,8 @@
 """The deliveries that add to the history, and those that end it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from bot.features.history.forgetting import Added, Uninstalled, forget, forget_namesake
+from bot.features.history.forgetting import Uninstalled, forget
 from bot.features.history.recording import (
     GreenRun,
     StoredBuild,
@@ -23,7 +23,8 @@ router = Router()
 @router.on("workflow_run", "completed")
 def run_passed(origin: Origin, payload: Payload) -> Iterator[Task]:
     if payload["workflow_run"]["conclusion"] == "success":
-        yield record_green.task(origin, GreenRun(slim(payload["workflow_run"])))
+        request = GreenRun(slim(payload["workflow_run"]), payload["repository"]["id"])
+        yield record_green.task(origin, request)
 
 
 @RUN_FAILED.listener
@@ -41,18 +42,16 @@ async def on_build(event: BuildEvent, context: Context) -> Outcome:
 @router.on("installation", "deleted")
 def app_uninstalled(origin: Origin, payload: Payload) -> Iterator[Task]:
     """GitHub may leave the list of repositories out."""
-    names = tuple(repo["full_name"] for repo in payload.get("repositories") or ())
     owner = (payload["installation"]["account"] or {}).get("login", "")
-    yield forget.task(origin, Uninstalled(names, "" if names else owner))
-
-
-@router.on("installation_repositories", "added")
-def repositories_added(origin: Origin, payload: Payload) -> Iterator[Task]:
-    names = tuple(repo["full_name"] for repo in payload["repositories_added"])
-    yield forget_namesake.task(origin, Added(names))
+    listed = payload.get("repositories")
+    yield forget.task(origin, _uninstalled(listed) if listed else Uninstalled((), owner))
 
 
 @router.on("installation_repositories", "removed")
 def repositories_removed(origin: Origin, payload: Payload) -> Iterator[Task]:
-    names = tuple(repo["full_name"] for repo in payload["repositories_removed"])
-    yield forget.task(origin, Uninstalled(names))
+    yield forget.task(origin, _uninstalled(payload["repositories_removed"]))
+
+
+def _uninstalled(listed: Sequence[Payload]) -> Uninstalled:
+    names = tuple(repo["full_name"] for repo in listed)
+    return Uninstalled(names, ids=tuple(repo["id"] for repo in listed))

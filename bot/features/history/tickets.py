@@ -71,7 +71,7 @@ async def review(_: MainBranch, context: Context) -> None:
 
 
 def _red_jobs(connection: sa.Connection, project: Project) -> tuple[list[Past], int]:
-    reader = HistoryReader(connection, project.repo.name)
+    reader = HistoryReader(connection, project.key)
     troubles = recent_troubles(reader, reader.newest_time() or 0)
     return red_jobs(reader, project.main, tip_results(reader, project.main), troubles)
 

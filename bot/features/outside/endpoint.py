@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from aiohttp import web
 
 from bot.core.base.errors import RefusedError, UnavailableError
-from bot.edges.store import tokens
+from bot.edges.store import repositories, tokens
 from bot.edges.store.database import Database
 from bot.edges.store.tokens import SubmitToken
 from bot.features.outside.storing import UnknownCommitError, store
@@ -65,9 +65,12 @@ class _Results:
             self._uploading[token.id] -= 1
 
     async def _store(self, request: web.Request, token: SubmitToken) -> web.Response:
-        if not (context := await self._server.context(token.repo)):
-            return _refuse(403, f"the App isn't installed on {token.repo}, this token's repository")
+        name = await self._database.run(repositories.name_of, token.repo_key) or token.repo
+        if not (context := await self._server.context(name)):
+            return _refuse(403, f"the App isn't installed on {name}, this token's repository")
         project = await context.project_or_defaults()
+        if project.key != token.repo_key:
+            return _refuse(403, f"this token is for a repository that is no longer called {name}")
         with TemporaryDirectory(prefix="firstfail-") as folder:
             upload = await receive(request, Path(folder))
             stored = await store(project, self._database, token, upload)

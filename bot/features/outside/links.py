@@ -76,7 +76,7 @@ async def read_build(request: LinkedBuild, context: Context) -> Outcome | None:
     fetched = await with_evidence(client, build, project.config)
     reports = {job: pack(digests) for job, digests in fetched.digests.items()}
     name = f"{request.sha} {link.url}"
-    id = await database.write(builds.put, project.repo.name, name, fetched.build, reports)
+    id = await database.write(builds.put, project.key, name, fetched.build, reports)
     tasks = [BUILD_STORED.task(context.origin, BuildEvent(id, request.sha, branch))]
     if fetched.is_incomplete and request.tries < len(WAITS):
         again = replace(request, tries=request.tries + 1)

@@ -66,7 +66,7 @@ async def store(project: Project, database: Database, token: SubmitToken, upload
     warnings = (*filter(None, [standing.note]), *evidence.gaps)
 
     def add(connection: sa.Connection) -> Stored:
-        build = builds.find_or_add(connection, project.repo.name, name, header)
+        build = builds.find_or_add(connection, project.key, name, header)
         same = submissions.repeated(build, submission.job, digest, has_files=bool(files))
         job = same or submissions.next_attempt(build, submission, digest, now)
         id, place = build.run.id or 0, build.jobs.index(same) if same else len(build.jobs)

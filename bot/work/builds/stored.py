@@ -22,7 +22,7 @@ async def builds_of(project: Project, sha: str, branch: str | None) -> list[Find
     """
     if not (database := project.edges.store.database):
         return []
-    listed = await database.run(builds.of_commits, project.repo.name, [sha])
+    listed = await database.run(builds.of_commits, project.key, [sha])
     own = (each for each in listed if each.branch == branch and not project.is_trial(each.run))
     return await _loaded(project, newest(own))
 
@@ -31,14 +31,14 @@ async def builds_along(project: Project, run: Run, branch: str, shas: Sequence[s
     """Return the headers of a pipeline's builds of these commits of a branch, in their order."""
     if not (database := project.edges.store.database):
         return []
-    listed = await database.run(builds.of_commits, project.repo.name, shas)
+    listed = await database.run(builds.of_commits, project.key, shas)
     own = newest(each for each in listed if (each.branch, each.run.path) == (branch, run.path))
     return sorted((each.run for each in own), key=lambda each: shas.index(each.head_sha or ""))
 
 
 async def find_build(project: Project, id: int) -> Findings | None:
     database = project.edges.store.database
-    build = await database.run(builds.find, project.repo.name, id) if database else None
+    build = await database.run(builds.find, project.key, id) if database else None
     return _findings(project, build) if build else None
 
 

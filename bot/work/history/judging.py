@@ -35,7 +35,7 @@ async def with_history(project: Project, found: Findings, pull: Pull | None) -> 
     failed = await run_limited(attempts_of, found, common, set(jobs))
     is_on_trunk = is_of_branch(run, project.repo.name) and project.is_trunk(run.head_branch)
     branch = run.head_branch if is_on_trunk else pull.base if pull else project.main
-    pasts = await database.run(_pasts, project.repo.name, failed, branch)
+    pasts = await database.run(_pasts, project.key, failed, branch)
     judgements = await run_limited(judge_each, failed, pasts)
     return replace(found, judgements=judgements, status_page=status_page(project))
 

@@ -78,10 +78,10 @@ def test_the_grid_flakes_minutes_and_skips(red, page):
 
 def test_the_keyboard_reaches_a_tests_plot(red, page):
     page.goto(red[0])
-    while DOUBLE not in page.evaluate(
-        "document.activeElement.matches('a') ? document.activeElement.text : ''"
-    ):
-        page.keyboard.press("Tab")
+    for _ in range(page.get_by_role("link").count()):
+        if not page.locator("a:focus", has_text=DOUBLE).count():
+            page.keyboard.press("Tab")
+    expect(page.locator("a:focus")).to_contain_text(DOUBLE)
     with page.expect_navigation():
         page.keyboard.press("Enter")
     plot = page.get_by_role("figure")

@@ -6,10 +6,6 @@ import pytest
 
 from bot.core.history.lines import write_line
 from bot.demo.standin import payloads
-from bot.edges.environment import load_settings
-from bot.edges.store import schema
-from bot.edges.store.database import open_database
-from bot.edges.store.history import add
 from tests.support.app import BOT, our_pulls, ours
 from tests.support.history import attempt, flake_on, on_main, run_on, stored
 from tests.support.outside import in_thread, new_token, submit
@@ -197,23 +193,6 @@ async def test_an_uninstalled_repositorys_rows_go(world):
     await github.deliver("installation", payloads.installation(github, github.uninstall("leaving")))
     await world.settle()
     assert stored(world, repo) == []
-
-
-async def test_a_new_repository_does_not_inherit_its_namesakes_history(world, project):
-    repo, own = project(), attempt("own")
-    url = load_settings(world.app.environment).database_url
-    with open_database(url, serving=False) as database, database.transaction() as connection:
-        add(connection, repo.full_name, [attempt("secret")])
-        long_ago = schema.attempts.update().values(written_at=1_500_000_000)
-        connection.execute(long_ago.filter_by(repo=repo.full_name))
-        add(connection, repo.full_name, [own])
-    payload = payloads.installation(world.github, repo.installation)
-    added = [each for each in payload.pop("repositories") if each["name"] == repo.name]
-    payload |= {"action": "added", "repositories_added": added, "repositories_removed": []}
-    payload |= {"repository_selection": "all", "requester": None}
-    await world.github.deliver("installation_repositories", payload)
-    await world.settle()
-    assert stored(world, repo) == [own]
 
 
 @pytest.fixture

@@ -118,6 +118,7 @@ def _repository(call: Call, repo: Repo) -> Json:
         return {"name": branch, "target": _commit(call, repo, sha)} if sha else None
 
     return {
+        "databaseId": repo.id,
         "nameWithOwner": repo.full_name,
         "url": repo.url,
         "isPrivate": repo.private,
