@@ -122,6 +122,6 @@ async def test_a_url_that_cannot_be_read_spoils_only_itself(explain, github, run
     assert done.returncode == 1
     assert "404" in missing["error"]
     assert "needs GH_TOKEN" in missing["error"]
-    assert other["error"] == "not the URL of a run, a job or a pull request"
+    assert other["error"] == "not the URL of a run, a job, a pull request or a numbered build"
     assert "set GH_API_URL=https://ghe.example.com/api/v3" in elsewhere["error"]
     assert good["roots"] == ["test (3.11)"]

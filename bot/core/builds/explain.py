@@ -70,4 +70,9 @@ def _conclusion(build: Build, verdicts: Sequence[Verdict]) -> str | None:
         return None
     if any(verdict.cause.is_root and not verdict.allowed for verdict in verdicts):
         return "failure"
-    return "cancelled" if any(v.job.conclusion == "cancelled" for v in verdicts) else "success"
+    ends = {verdict.job.conclusion for verdict in verdicts} - {"skipped"}
+    if "cancelled" in ends:
+        return "cancelled"
+    if None in ends:  # a state that we don't know is no pass
+        return None
+    return "success" if ends else "skipped"

@@ -42,7 +42,7 @@ def read_link(source: str) -> Link:
     except ValueError as error:
         raise RefusedError(f"not a URL: {error}") from None
     if not (found := _PATH.fullmatch(url.path.strip())):
-        raise RefusedError("not the URL of a run, a job or a pull request")
+        raise RefusedError("not the URL of a run, a job, a pull request or a numbered build")
 
     def number(name: str) -> int | None:
         return int(found[name]) if found[name] else None

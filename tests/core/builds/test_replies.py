@@ -7,6 +7,7 @@ import pytest
 
 import bot
 from bot.core.builds.choosing import newest
+from bot.core.builds.explain import explain_build
 from bot.core.builds.hosts import Host
 from bot.core.builds.model import Build, BuildJob
 from bot.core.builds.saved import read_build
@@ -156,6 +157,19 @@ def test_a_jenkins_build_that_a_newer_one_stopped_did_not_pass():
     action = {"_class": "InterruptedBuildAction", "causes": [{"_class": "CancelledCause"}]}
     reply = {"_class": "WorkflowRun", "result": "NOT_BUILT", "actions": [action]}
     assert causes(reply)["build"][0] == "superseded"
+
+
+@pytest.mark.parametrize(
+    ("reply", "conclusion"),
+    [
+        ({"_class": "WorkflowRun", "result": "NOT_BUILT"}, "skipped"),
+        ({"data": {"complete": True, "stages": [stage("A", "not_built")]}}, "skipped"),
+        ({"data": {"complete": True, "stages": [stage("A"), stage("B", "unknown")]}}, None),
+        ({"data": {"complete": True, "stages": [stage("A"), stage("B", "skipped")]}}, "success"),
+    ],
+)
+def test_a_build_passes_only_if_its_jobs_ran_and_passed(reply, conclusion):
+    assert explain_build(read_build(json.dumps(reply))).run.conclusion == conclusion
 
 
 def test_a_matrix_lists_the_cells_of_older_builds_too():

@@ -168,6 +168,7 @@ def _header(reply: BuildReply, link: BuildLink, sha: str | None) -> Build:
         pipeline = link.pipeline
         branch = refs[0].removeprefix("refs/remotes/").partition("/")[2] if refs else None
     is_timed = any("TimerTrigger" in cause.kind for action in actions for cause in action.causes)
+    ends = {"SUCCESS": "success", "NOT_BUILT": None if _reasons(reply) else "skipped"}
     run = Run(
         source=Jenkins.name,
         name=pipeline,
@@ -176,7 +177,7 @@ def _header(reply: BuildReply, link: BuildLink, sha: str | None) -> Build:
         number=reply.number,
         event="schedule" if is_timed else None,
         status="in_progress" if reply.building or not reply.result else "completed",
-        conclusion="success" if reply.result == "SUCCESS" and not reply.building else None,
+        conclusion=None if reply.building else ends.get(reply.result or ""),
         head_sha=sha if is_of_commit else None,
         created_at=stages.moment(reply.timestamp),
         started_at=stages.moment(reply.timestamp),
