@@ -170,6 +170,36 @@ async def test_a_child_with_a_status_of_its_own_is_counted_once(world, ci, repo,
     assert "outside GitHub Actions" not in ours(pull)[0]
 
 
+async def test_a_child_that_the_token_may_not_read_keeps_its_result(world, ci, repo, pull):
+    sha, folder = pull.head_sha, f"job/{repo.name}/job"
+    child = ci.add_jenkins(f"{folder}/gpu", sha).partition("/ci/")[2]
+    ci.jenkins.pages[f"/ci/{child}api/json"] = lambda _: web.Response(status=403)
+    listed = [{"jobName": "gpu", "result": "FAILURE", "url": child}]
+    parent = ci.add_jenkins(f"{folder}/all", sha, _class="MultiJobBuild", subBuilds=listed)
+    await world.tell(repo.add_status(sha, "jenkins", url=parent))
+    assert "[`gpu`]" in ours(pull)[0]
+
+
+async def test_a_running_builds_test_results_are_read_again_as_stages_end(world, ci, repo, pull):
+    stages = [stage("first", "failure"), stage("second", "running")]
+    suites = [{"name": "pytest", "enclosingBlocks": [stages[0]["id"]], "cases": [CASE]}]
+    job = f"job/{repo.name}/job/PR-1"
+    link = ci.add_jenkins(job, pull.head_sha, stages, None, suites, building=True)
+    await world.tell(repo.add_status(pull.head_sha, "first", url=link))
+    assert "test_half" in ours(pull)[0]
+
+    stages[1]["state"] = "failure"
+    later = CASE | {"name": "test_later"}
+    suites.append({"name": "pytest", "enclosingBlocks": [stages[1]["id"]], "cases": [later]})
+    await world.tell(repo.add_status(pull.head_sha, "second", url=link))
+    assert "test_later" in ours(pull)[0]
+
+    build = ci.jenkins.pages[f"{link.removeprefix(ci.jenkins.url)}api/json"]
+    build |= {"building": False, "result": "FAILURE"}
+    await world.settle(delayed=True)
+    assert "still running" not in ours(pull)[0]
+
+
 async def test_a_rate_limit_is_waited_out_and_a_running_build_is_read_again(world, ci, repo, pull):
     jobs = [buildkite_job("a", "failed", log=log("half")), buildkite_job("b", "running")]
     link = ci.add_buildkite(repo.name, jobs, commit=pull.head_sha, state="failing")
