@@ -90,6 +90,15 @@ def test_what_was_stored_under_a_name_goes_to_the_repository_that_has_it(fresh):
         )
 
 
+def test_only_the_task_that_the_ids_replace_is_dropped(fresh):
+    fresh.start().kill()
+    release_0_1.create_tables(fresh)
+    release_0_1.add_task(fresh, 1, task("history.forget_namesake", names=["a/b"]))
+    release_0_1.add_task(fresh, 2, task("other", branch="history.forget_namesake"))
+    with open_database(fresh.url, serving=True):
+        assert fresh.sql("SELECT id FROM firstfail_tasks") == [(2,)]
+
+
 def test_a_migration_that_fails_changes_nothing(fresh):
     release_0_1.create_tables(fresh)
     fresh.sql("CREATE INDEX ix_firstfail_tasks_lane ON firstfail_tasks (error)")

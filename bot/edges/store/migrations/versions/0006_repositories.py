@@ -22,4 +22,5 @@ def upgrade() -> None:
         " UNION SELECT lower(repo), lower(repo) FROM firstfail_tokens"
     )
     # The ids now do what this task did.
-    op.execute("""DELETE FROM firstfail_tasks WHERE task LIKE '%"history.forget_namesake"%'""")
+    tasks = sa.table("firstfail_tasks", sa.column("task", sa.Text))
+    op.execute(tasks.delete().where(tasks.c.task.contains('"history.forget_namesake","priority"')))
