@@ -104,6 +104,15 @@ def current_base_runs(
     return partial[:_PARTIAL_BASE_RUNS]
 
 
+def was_red_for(run: Run, base: Run, runs: Iterable[Run], repo: str) -> bool:
+    """Whether the branch was failing when `run` began, and `base` only came later.
+
+    A pull request is tested on its base branch as it was then, so that run may lack a later fix.
+    """
+    then = baseline((each for each in runs if (each.id or 0) < (run.id or 0)), repo)
+    return (base.id or 0) > (run.id or 0) and then is not None and then.conclusion == "failure"
+
+
 def baseline(runs: Iterable[Run], repo: str) -> Run | None:
     """The newest run of the branch itself that got as far as a result."""
     usable = (r for r in runs if is_of_branch(r, repo) and r.conclusion in ("success", "failure"))

@@ -128,7 +128,8 @@ class Baseline:
         return self._says(OnBase.SAME if here and here == there else OnBase.UNCLEAR, twin.job)
 
     def _says(self, state: OnBase, job: Job) -> BaseComparison:
-        return BaseComparison(state, self._base.found.explanation.run, self._base.behind, job)
+        run, behind = self._base.found.explanation.run, self._base.behind
+        return BaseComparison(state, run, behind, job, was_red=self._base.was_red)
 
 
 def newest_comparison(each: Occurrence, baselines: Sequence[Baseline]) -> BaseComparison | None:

@@ -54,6 +54,13 @@ class BaseComparison:
     """The base branch's job that shows it."""
     mismatch: Mismatch | None = None
     """The size of the mismatch there."""
+    was_red: bool = False
+    """The base branch was failing when the pull request's run began."""
+
+    @property
+    def shows_new(self) -> bool:
+        """The job passes at the base branch's tip, and not by a fix that this run may lack."""
+        return self.state is OnBase.PASSED and not (self.behind or self.was_red)
 
 
 @dataclass(frozen=True, slots=True)

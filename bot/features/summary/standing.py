@@ -43,8 +43,7 @@ def standing_of(first: Occurrence, base: BaseComparison | None, past: Judgement 
     if said is Standing.NEW and on_base not in agreeing:
         return Standing.UNKNOWN
     is_unseen = not (past and (past.on_branch.failed or past.on_pulls.failed))
-    passed_at_tip = base is not None and on_base is OnBase.PASSED and not base.behind
-    return Standing.NEW if is_unseen and passed_at_tip else said
+    return Standing.NEW if is_unseen and base and base.shows_new else said
 
 
 def unexplained_steps(failures: Sequence[Failure]) -> tuple[Verdict, ...]:

@@ -36,6 +36,8 @@ class BaseRun:
     found: "Findings"
     behind: int
     """How many commits the branch has gained since."""
+    was_red: bool = False
+    """The branch was failing when the pull request's run began, which was before this one."""
 
 
 @dataclass(frozen=True, slots=True)

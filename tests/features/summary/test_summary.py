@@ -231,6 +231,19 @@ async def test_a_failure_that_is_new_offers_none(world, repo, pull):
     assert "/skip" not in ours(pull)[0]
 
 
+@pytest.mark.parametrize(("before", "is_new"), [(red, False), (green, True)])
+async def test_a_failure_that_main_may_have_fixed_since_is_not_new(
+    world, repo, pull, before, is_new
+):
+    before("main", repo)
+    run = red(pull)
+    repo.commit("main", {"fix.txt": "fixed"})
+    green("main", repo)
+    await world.tell(run)
+    assert (": new" in headline(pull)) is is_new
+    assert ("was failing when this run began" in ours(pull)[0]) is not is_new
+
+
 async def test_an_equal_exit_code_or_a_forks_main_is_not_the_same_failure(world, repo, pull):
     repo.add_run("main").add_job("build", "failure", log="working")
     namesake = repo.open_pull("main", {"a": "b"}, fork=repo.fork())

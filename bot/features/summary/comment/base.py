@@ -38,6 +38,8 @@ def base_sentence(failure: Failure) -> str:
         return ""
     where = md.link(f"on {_branch(base)}", base.job.url if base.job else base.run.url)
     where += f" ({count(base.behind, 'commit')} behind its tip)" if base.behind else ""
+    if base.was_red and base.state is OnBase.PASSED:
+        where += ", but that branch was failing when this run began"
     if failure.cause is Cause.TIMEOUT and base.state is OnBase.SAME:
         return f"The same job also timed out {where}."
     if failure.cause is Cause.TIMEOUT and base.state is OnBase.UNCLEAR:

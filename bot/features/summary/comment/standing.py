@@ -82,9 +82,7 @@ def _broken(failures: list[Failure]) -> str:
 
 
 def _new(summary: Summary, failures: list[Failure]) -> str:
-    if all(
-        each.on_base is OnBase.PASSED and each.base and not each.base.behind for each in failures
-    ):
+    if all(each.base and each.base.shows_new for each in failures):
         jobs = "job" if len(summary.cascades) == 1 else "jobs"
         return f"new, as the failed {jobs} passed on the base branch"
     is_on_branch = all(each.past and each.past.branch == each.run.head_branch for each in failures)

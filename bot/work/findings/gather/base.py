@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from bot.core.runs.choosing import current_base_runs
+from bot.core.runs.choosing import current_base_runs, was_red_for
 from bot.core.runs.model import Run
 from bot.edges.github import actions
 from bot.work.builds.stored import builds_along, find_build
@@ -35,7 +35,8 @@ async def base_runs(project: Project, run: Run, branch: str) -> tuple[BaseRun, .
     async def read(base: Run) -> BaseRun:
         found = await with_logs(project, await explain_run(project, documents[base]), MAX_LOGS)
         found = await with_results(project, found, siblings=False)
-        return BaseRun(found, commits.index(base.head_sha or ""))
+        behind = commits.index(base.head_sha or "")
+        return BaseRun(found, behind, was_red_for(run, base, documents, repo.name))
 
     chosen = current_base_runs(documents, repo.name, commits, since)
     return tuple(await for_each(chosen, read, len(chosen) or 1))
