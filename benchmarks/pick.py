@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bot.core.base.commits import Person, Picked
-from bot.edges.git import GitCache
+from bot.edges.git.clone import GitCache
 
 FILES, COMMITS = 20_000, 3_000
 BOT = Person("Bot", "bot@example.com")

@@ -11,12 +11,36 @@ from bot.features.registry import DISPATCHER
 from bot.features.summary.model import MARKER
 from bot.work.proposals.marker import proposal_of
 
+PROPOSAL = b"""{
+  "kind": "skip", "base": "main", "onto": ["release/1"], "source": null, "asked_by": null,
+  "entries": [{"test": "t.py::test_a", "ticket": "#1", "reason": "drifts", "platforms": ["rocm"],
+               "xfail": false, "glob": false, "added": "2026-01-02"}],
+  "sightings": [{"test": "t.py::test_a", "branch": "release/1", "run_url": "u", "jobs": ["j"],
+                 "mismatch": null, "runner": "pytest"}]
+}"""
+SKIP = msgspec.json.decode(PROPOSAL)
+PICK = SKIP | {"kind": "pick", "source": {"sha": "a", "title": "t", "pull": 1}, "asked_by": "ann"}
+REMOVAL = SKIP | {
+    "kind": "unskip",
+    "entries": [SKIP["entries"][0] | {"by_hand": "key", "stays": ["cuda"]}],
+    "passes": [{"test": "t.py::test_a", "platform": "rocm", "runs": ["u"]}],
+}
+HELD = {
+    "test": "t",
+    "why": "declined",
+    "tickets": ["#1"],
+    "jobs": ["j"],
+    "detail": "7",
+    "size": "s",
+}
+RUN = {"branch": "main", "sha": "a", "workflow": "w", "run_url": "u"}
+TASK = {"name": "picks.due", "installation": 1, "repo": "a/b", "lane": "l", "args": {"number": 1}}
 QUEUED = [
     ("run.failed", {"run": 1, "commit": {"sha": "a", "branch": "b"}, "may_skip": True}),
     ("summary", {"sha": "a", "branch": "b", "head_repository": None, "forced": False, "tries": 0}),
     ("summary.locate", {"sha": "a"}),
     ("skips.propose", {"run": 1, "tries": 0}),
-    ("skips.open", {"branch": "main", "sha": "a", "workflow": "w", "run_url": "u"}),
+    ("skips.open", RUN | {"proposals": [SKIP, PICK], "held_back": [HELD]}),
     ("skips.closed", {"number": 1}),
     ("skips.refresh", {"name": "main"}),
     ("skips.trial", {"name": "firstfail/skip/issue-1/main"}),
@@ -24,7 +48,7 @@ QUEUED = [
     ("round.app", {}),
     ("round.installation", {}),
     ("commands.carry_out", {"pull": 1, "comment": 2, "login": "a", "lines": ["/why"]}),
-    ("commands.reply", {"pull": 1, "body": "b", "follow_ups": []}),
+    ("commands.reply", {"pull": 1, "body": "b", "follow_ups": [TASK]}),
     ("picks.due", {"number": 1}),
     ("control.closed", {"number": 1, "branch": "b"}),
     ("control.superseded", {"number": 1, "branch": "b", "pushed_at": "2026-01-01T00:00:00Z"}),
@@ -35,29 +59,24 @@ QUEUED = [
     ("config.check", {"number": 1, "sha": "a"}),
     ("redelivery", {}),
     ("skips.retire", {"branch": "main", "workflow": 1, "name": "n", "path": "p"}),
-    ("skips.retire_open", {"proposals": []}),
+    ("skips.retire_open", {"proposals": [REMOVAL]}),
     ("history.green", {"run": {"id": 1}}),
     ("history.wait", {"run": 1, "commit": {"sha": "a", "branch": "b"}}),
     ("history.record", {"run": 1, "tries": 0}),
     ("history.build", {"build": 1}),
     ("history.tickets", {}),
-    ("history.forget", {"names": ["a/b"], "owner": ""}),
+    ("history.forget", {"names": ["a/b"], "owner": "", "ids": [7]}),
     ("builds.read", {"sha": "a", "url": "u", "tries": 0}),
     ("build.stored", {"build": 1, "sha": "a", "branch": None}),
 ]
-PROPOSAL = b"""{
-  "kind": "skip", "base": "main", "onto": ["release/1"], "source": null, "asked_by": null,
-  "entries": [{"test": "t.py::test_a", "ticket": "#1", "reason": "drifts", "platforms": ["rocm"],
-               "xfail": false, "glob": false, "added": "2026-01-02"}],
-  "sightings": [{"test": "t.py::test_a", "branch": "release/1", "run_url": "u", "jobs": ["j"],
-                 "mismatch": null, "runner": "pytest"}]
-}"""
 
 
 def holds(found, stored):
     """Whether every stored value is there, unchanged. A later release may have added fields."""
     if isinstance(stored, dict):
         return all(key in found and holds(found[key], value) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(found) == len(stored) and all(map(holds, found, stored))
     return msgspec.json.encode(found) == msgspec.json.encode(stored)
 
 

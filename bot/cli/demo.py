@@ -7,7 +7,7 @@ from pathlib import Path
 from bot.cli.inputs import print_json
 from bot.core.base.errors import RefusedError
 from bot.demo.play import played
-from bot.edges.git import git_version
+from bot.edges.git.process import git_version
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -11,13 +11,14 @@ from pathlib import Path
 from bot.cli import skip_audit, skip_export, skip_idioms, skip_lift
 from bot.cli.inputs import print_json, warn
 from bot.cli.skip_audit import platforms_of
-from bot.core import edit
 from bot.core.audit.drift import existing
 from bot.core.base.errors import RefusedError
 from bot.core.base.plain import one_line
 from bot.core.base.tickets import Ticket
 from bot.core.base.trees import ChangedTree, Changes
 from bot.core.config.platforms import checked
+from bot.core.edit import editing
+from bot.core.edit.finding import locate, locate_glob
 from bot.core.ledger.model import Skip, split_test
 from bot.core.ledger.read import is_ledger_file, ledger_of
 from bot.core.ledger.words import changes_text, doubts, grouped, skip_json, skip_text
@@ -77,9 +78,9 @@ def _add(checkout: Checkout, arguments: argparse.Namespace) -> int:
     tickets = [Ticket.parse(text) for text in arguments.ticket]
     platforms = platforms_of(checkout)
     on, today = checked(arguments.on, platforms), datetime.now(UTC).date()
-    locate = edit.locate_glob if arguments.glob else edit.locate
+    find = locate_glob if arguments.glob else locate
     with checkout.locked():
-        found = [locate(checkout, _from_root(checkout, name)) for name in arguments.tests]
+        found = [find(checkout, _from_root(checkout, name)) for name in arguments.tests]
         new = [
             Skip(test.test, ticket, arguments.reason, on, arguments.xfail, arguments.glob, today)
             for test in found
@@ -87,8 +88,8 @@ def _add(checkout: Checkout, arguments: argparse.Namespace) -> int:
         ]
         ledger = ledger_of(checkout)
         _refuse_widening(ledger, new)
-        _apply(checkout, edit.add(checkout, ledger, new, platforms))
-        reasons = edit.reasons_for_block(checkout, new, platforms)
+        _apply(checkout, editing.add(checkout, ledger, new, platforms))
+        reasons = editing.reasons_for_block(checkout, new, platforms)
     for test in dict.fromkeys(found):
         for doubt in doubts(test):
             warn(doubt)
@@ -118,13 +119,13 @@ def _remove(checkout: Checkout, arguments: argparse.Namespace) -> int:
             deleted = dict.fromkeys(filter(is_ledger_file, checkout.paths()))
             if copies := checkout.save_uncommitted(deleted):
                 warn(f"git has no copy of some ledger files, so they are kept in {copies}")
-            _apply(checkout, {**edit.sync(checkout, (), {}), **deleted})
+            _apply(checkout, {**editing.sync(checkout, (), {}), **deleted})
             return 0
         names = [_from_root(checkout, name) for name in arguments.tests]
         tickets, platforms = [Ticket.parse(t) for t in arguments.ticket], platforms_of(checkout)
         chosen, by_hand = skips_meant(checkout, ledger, names, tickets, platforms)
         kept = [skip for skip in ledger if skip not in chosen]
-        ours = edit.rewrite(checkout, ledger, kept, platforms)
+        ours = editing.rewrite(checkout, ledger, kept, platforms)
         keys = {(each.skip.test, each.skip.key): () for each in by_hand}
         _apply(checkout, {**ours, **remove_by_key(ChangedTree(checkout, ours), keys, platforms)})
     for test in sorted({skip.test for skip in chosen}):
@@ -148,7 +149,7 @@ def _list(checkout: Checkout, arguments: argparse.Namespace) -> int:
 def _sync(checkout: Checkout, arguments: argparse.Namespace) -> int:
     with checkout.locked():
         ledger = ledger_of(checkout)
-        _apply(checkout, edit.sync(checkout, ledger, platforms_of(checkout)))
+        _apply(checkout, editing.sync(checkout, ledger, platforms_of(checkout)))
         synced = {skip.test for skip in ledger_of(checkout)}
     for test in sorted(synced - {skip.test for skip in ledger}):
         print(f"The ledger follows a renamed test to {one_line(test)}")

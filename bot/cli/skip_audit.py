@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
 from bot.cli.inputs import print_json, warn
-from bot.core import edit
 from bot.core.audit import judge
 from bot.core.audit.drift import compare, existing
 from bot.core.audit.model import BranchRow, Inventory, Problem
@@ -21,6 +20,7 @@ from bot.core.base.trees import Tree
 from bot.core.config.model import CONFIG_PATH
 from bot.core.config.platforms import Platform, checked
 from bot.core.config.read import read_config
+from bot.core.edit.marks import has_marks
 from bot.core.edit.repository import Repository
 from bot.core.ledger.model import Skip
 from bot.core.ledger.read import ledger_of
@@ -109,7 +109,7 @@ def take_inventory(tree: Tree, *, with_places: bool = False) -> Inventory:
         skips = entries.pop(path, [])
         try:
             by_hand = skips_in(path, data)
-            if skips or (path.endswith(".py") and edit.has_marks(data)):
+            if skips or (path.endswith(".py") and has_marks(data)):
                 compared = compare(repository, path, skips)
                 inventory.drift.update(compared.drift)
                 inventory.leftovers += compared.leftovers

@@ -4,11 +4,11 @@ import argparse
 
 from bot.cli.inputs import print_json
 from bot.cli.skip_audit import platforms_of
-from bot.core import edit
 from bot.core.audit.places import is_about
 from bot.core.base.plain import one_line
 from bot.core.base.trees import ChangedTree
 from bot.core.config.platforms import checked
+from bot.core.edit import editing
 from bot.core.ledger.read import ledger_of
 from bot.core.retire.by_hand import HandSkips
 from bot.core.retire.choosing import for_trial
@@ -32,7 +32,7 @@ def run(checkout: Checkout, arguments: argparse.Namespace) -> int:
         going = [
             s for s in ledger if not (on and s.platforms) or is_about(s.platforms, on, platforms)
         ]
-        ours = edit.rewrite(checkout, ledger, [s for s in ledger if s not in going], platforms)
+        ours = editing.rewrite(checkout, ledger, [s for s in ledger if s not in going], platforms)
         by_hand = HandSkips(ChangedTree(checkout, ours), platforms)
         removals = for_trial(by_hand, on)
         checkout.apply({**ours, **remove(by_hand, removals, tidy=False)})

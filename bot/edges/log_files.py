@@ -2,13 +2,13 @@
 
 import re
 import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from tempfile import TemporaryFile
 from typing import IO
 
+from bot.core.base import zips
 from bot.core.base.errors import RefusedError
 from bot.core.base.text import size, utf8_chunks
 from bot.core.logs.jobs import scan_jobs
@@ -19,7 +19,6 @@ from bot.core.logs.scan import scan
 MAX_UNPACKED = 32 << 30
 MAX_FILES = 20_000
 
-_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _NUMBERED = re.compile(r"(?:(.*)/)?(-?\d{1,9})_([^/]*)\.txt")
 _CONTROL = re.compile(rb"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
 
@@ -27,7 +26,7 @@ _CONTROL = re.compile(rb"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
 def read_logs(stream: IO[bytes], rules: Rules) -> list[JobLog]:
     chunks = utf8_chunks(stream)
     head = next(chunks, b"")
-    if head.startswith(_ZIP):
+    if head.startswith(zips.MAGIC):
         with TemporaryFile() as copy:  # a zip is read from its end, and this may be a pipe
             copy.writelines(chain([head], chunks))
             return _read_zip(copy, rules)
@@ -48,7 +47,7 @@ def _read_zip(file: IO[bytes], rules: Rules) -> list[JobLog]:
             if not jobs:
                 raise RefusedError("the zip holds no .txt or .log file")
             return [JobLog(job, scan(_joined(archive, names), rules)) for job, names in jobs]
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
+    except zips.DAMAGE as error:
         raise RefusedError(f"the zip can't be read ({error})") from None
 
 

@@ -9,7 +9,7 @@ from cachetools import TTLCache
 
 from bot.core.base.settings import Settings
 from bot.core.config.model import Config
-from bot.edges.git import GitCache
+from bot.edges.git.clone import GitCache
 from bot.edges.github.client import GitHub
 from bot.edges.github.pacing import Pacing
 from bot.edges.store import Store

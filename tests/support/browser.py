@@ -6,6 +6,8 @@ import threading
 
 import pytest
 
+from tests.support.tools import IN_CI
+
 _NAMES = (
     "chromium-headless-shell",  # which takes a third of the time
     "chromium",
@@ -28,7 +30,8 @@ def browser():
     """One for each module: while it runs, Playwright's event loop keeps async tests out."""
     path = next(filter(None, map(shutil.which, _NAMES)), None)
     if path is None:
-        pytest.skip(f"no Chromium is installed: none of {', '.join(_NAMES)} is on PATH")
+        stop = pytest.fail if IN_CI else pytest.skip
+        stop(f"no Chromium is installed: none of {', '.join(_NAMES)} is on PATH")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

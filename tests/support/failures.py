@@ -156,6 +156,7 @@ MISMATCHES = {
 OTHERS = [
     # A float, a limit or a word about results is not enough
     "AssertionError: GPU temperature 91.53125 exceeds 85.0",
+    "AssertionError: error rate 0.03125 exceeds threshold 0.01",
     "AssertionError: fan duty 0.98765 is above 0.9\nassert 0.98765 <= 0.9",
     "AssertionError: the queue is 0.953125 full, expected under 0.5",
     ">   assert cache.fill > 0.5\nE   assert 0.25 > 0.5",

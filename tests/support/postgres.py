@@ -8,10 +8,11 @@ import pytest
 import sqlalchemy as sa
 
 from bot.edges.store.connect import parse_url
+from tests.support.tools import needs
 
 ADMIN_URL = os.environ.get("TEST_DATABASE_URL")
 
-needs_postgres = pytest.mark.skipif(not ADMIN_URL, reason="needs Postgres: run under .ci/postgres")
+needs_postgres = needs(ADMIN_URL, "Postgres: run under .ci/postgres")
 KINDS = ["sqlite", pytest.param("postgres", marks=needs_postgres)]
 
 

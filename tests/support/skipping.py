@@ -6,9 +6,10 @@ import subprocess
 from datetime import date
 from textwrap import dedent
 
-from bot.core import edit
 from bot.core.base.tickets import Ticket
 from bot.core.config.platforms import Platform
+from bot.core.edit import editing
+from bot.core.edit.finding import entries_named, locate, locate_glob
 from bot.core.ledger.model import Skip
 from bot.core.ledger.read import ledger_of
 from tests.support.forked import python
@@ -92,18 +93,18 @@ class Files(dict):
         return changes
 
     def skip(self, name, ticket="SWDEV-1", reason=REASON, on=(), xfail=False, glob=False):
-        test = (edit.locate_glob if glob else edit.locate)(self, name).test
+        test = (locate_glob if glob else locate)(self, name).test
         skip = Skip(test, Ticket.parse(ticket), reason, tuple(on), xfail, glob, TODAY)
-        return self.apply(edit.add(self, ledger_of(self), [skip], self.platforms))
+        return self.apply(editing.add(self, ledger_of(self), [skip], self.platforms))
 
     def unskip(self, name, ticket=None):
         ledger = ledger_of(self)
-        gone = [s for s in edit.entries_named(ledger, name) if ticket in (None, str(s.ticket))]
+        gone = [s for s in entries_named(ledger, name) if ticket in (None, str(s.ticket))]
         kept = [skip for skip in ledger if skip not in gone]
-        return self.apply(edit.rewrite(self, ledger, kept, self.platforms))
+        return self.apply(editing.rewrite(self, ledger, kept, self.platforms))
 
     def sync(self):
-        return self.apply(edit.sync(self, ledger_of(self), self.platforms))
+        return self.apply(editing.sync(self, ledger_of(self), self.platforms))
 
     def write(self, folder):
         for path, data in self.items():

@@ -21,7 +21,7 @@ SCORE = terms(
     r"|match rate|p[- ]?value"
 )
 """Higher is better."""
-LOSS = terms(r"loss|wer|cer|perplexity|ppl|fid|lpips|kl|error rate")
+LOSS = terms(r"loss|wer|cer|perplexity|ppl|fid|lpips|kl|(?:word|char(?:acter)?) error rate")
 """Lower is better."""
 COUNT = terms(r"number of|counts?|num|n iter|(?:len|size|length|numel)(?=\()|ids?|indices")
 SETTING = terms(r"config\w*|cfg|settings?|args|default|lr|learning|python|options?|capability")

@@ -27,7 +27,6 @@ class Commit:
     author: Person
     authored_at: datetime
     committer: Person
-    committed_at: datetime
     message: str
 
     @property

@@ -8,24 +8,17 @@ A line of a log may have three layers before the program's own text:
 
 import re
 
+from bot.core.base.escapes import CODE, ESCAPE, GH_ESCAPE, without_escapes
 from bot.core.base.fast_bytes import without
 
-_JENKINS_NOTE = r"8mha:[^\x1b\n]{0,4000}\x1b\[0m"  # hidden in the line by the style "conceal"
-_CODE = r"[0-9;:?]{0,40}[A-Za-z]"  # a colour, or a move of the cursor
-_ESCAPE = (
-    rf"\x1b(?:\[(?:{_JENKINS_NOTE}|{_CODE})"
-    r"|[()][A-Z0-9]"  # a choice of character set
-    r"|[\]_][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\))"  # a link, a title, or Buildkite's time
-)
-
-_ISO_TIME = r"\d{4}-\d\d-\d\dT[\d:.]{8,20}Z"
+ISO_TIME = r"\d{4}-\d\d-\d\dT[\d:.]{8,20}Z"
 # Each step's log starts with a byte order mark, which PowerShell's `>` saves as three characters.
 _MARK = r"(?:\ufeff|ï»¿|[\xb4∩]╗┐)?"
 STAMP = re.compile(
     rf"{_MARK}(?:"
     rf"(?:(?P<job>[^\t\n]{{1,300}}+)\t(?P<step>[^\t\n]{{1,300}}+)\t{_MARK})??"  # from `gh`
-    rf"{_ISO_TIME}(?: \d\d[OE][ +]| |$)"  # GitHub Actions; GitLab adds the stream
-    rf"|\[{_ISO_TIME}\](?: |$)"  # Jenkins and Buildkite
+    rf"{ISO_TIME}(?: \d\d[OE][ +]| |$)"  # GitHub Actions; GitLab adds the stream
+    rf"|\[{ISO_TIME}\](?: |$)"  # Jenkins and Buildkite
     # Jenkins's clock is followed by one space or two, and indentation is mostly even.
     r"|\d\d:\d\d:\d\d(?:  (?=(?>(?:  )*)(?! ))| |$))",
     re.MULTILINE,
@@ -51,18 +44,10 @@ PREFIX = rf"(?>{STAMP.pattern}|)(?>##\[error\]|)(?>{RELAY.pattern}|)"
 """All three layers, as the source of a pattern. Each may be absent."""
 
 _PREFIXES = re.compile(rf"^{PREFIX}(?<=[^\n])", re.MULTILINE)
-_ESCAPES = re.compile(_ESCAPE)
-_GH_ESCAPE = r"\^\[(?=\[[0-9;?]{0,40}[A-Za-z]|\(B)"  # how `gh run view --log` writes one
-_GH_ESCAPES = re.compile(_GH_ESCAPE)
-_BYTE_ESCAPES, _GH_BYTE_ESCAPES = re.compile(_ESCAPE.encode()), re.compile(_GH_ESCAPE.encode())
-_BYTE_CODE = re.compile(rf"\x1b\[(?!8m){_CODE}".encode())
+_BYTE_ESCAPES = re.compile(ESCAPE.pattern.encode())
+_GH_BYTE_ESCAPES = re.compile(GH_ESCAPE.pattern.encode())
+_BYTE_CODE = re.compile(rf"\x1b\[(?!8m){CODE}".encode())
 _FEW_CODES = 8
-
-
-def without_escapes(text: str) -> str:
-    """Remove colours, links, moves of the cursor and Buildkite's times."""
-    text = _GH_ESCAPES.sub("\x1b", text) if "^" in text else text
-    return _ESCAPES.sub("", text) if "\x1b" in text else text
 
 
 def plain_bytes(data: bytes) -> bytes:

@@ -34,6 +34,23 @@ def named_in_full(typed: str, jobs: Sequence[JobName]) -> list[JobName]:
     )
 
 
+def job_in_label(typed: str, workflow: str | None, event: str | None) -> str | None:
+    """Return the JOB of `WORKFLOW / JOB (EVENT)`, which is how the list of checks names a job."""
+    label, prefix = folded(typed), f"{folded(workflow or '')} / "
+    job = label.removeprefix(prefix).removesuffix(f" ({event})")
+    return job if label.startswith(prefix) else None
+
+
+def is_in_matrix(job: str, matrix: str) -> bool:
+    """`unit (3.12, rocm)` is in the matrix `unit`."""
+    return folded(job).startswith(f"{folded(matrix)} (")
+
+
+def folded(name: str) -> str:
+    """Ignore case and spacing. The command parser turns a typed `-Werror` into `--werror`."""
+    return " ".join(name.casefold().split()).replace(" --", " -")
+
+
 def named_in_part(typed: str, jobs: Sequence[JobName]) -> list[JobName]:
     """Return the jobs whose names have all these words: `3.12 rocm` finds `unit (3.12, rocm)`."""
     wanted = set(_words(typed))

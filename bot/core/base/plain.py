@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
+from bot.core.base.escapes import ESCAPE
+
 _CONTROL = re.compile(
-    r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+    rf"{ESCAPE.pattern}|[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
 
 

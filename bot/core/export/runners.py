@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from bot.core import edit
 from bot.core.base.errors import RefusedError
 from bot.core.base.plain import count, listing, one_line
 from bot.core.base.trees import Tree
+from bot.core.edit import editing
 from bot.core.export.machine import DescribedMachine
 from bot.core.export.model import Export
 from bot.core.export.native import for_bazel, for_ctest, for_gtest
@@ -36,7 +36,7 @@ def export(
     for skip in (skip for skip in skips if machine.has(skip) is None):
         package = machine.missing_versions(skip)[0]
         inexact[skip] = f"it depends on a version: add --on {package}==NUMBER"
-    in_source = set(edit.written_skips(tree, (skip for skip in inexact if skip.path)))
+    in_source = set(editing.written_skips(tree, (skip for skip in inexact if skip.path)))
     if refused := {s.test: why for s, why in inexact.items() if s not in in_source}:
         lines = [one_line(f"{test}: {why}.") for test, why in refused.items()][:_SHOWN]
         advice = ["`firstfail skip sync` skips them in the source instead."] * (runner == "pytest")

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 from operator import itemgetter
 
-from bot.core.base.console import STAMP
+from bot.core.base.console import ISO_TIME, STAMP
 from bot.core.logs.model import JobLog
 from bot.core.logs.rules import Rules
 from bot.core.logs.scan import scan
 from bot.core.logs.windows import whole_lines
 
 _LINE = re.compile(rb"^([^\t\n]{1,300}+)\t[^\t\n]{1,300}+\t", re.MULTILINE)
-_STAMPED_LINE = re.compile(_LINE.pattern + rb"(?:\xef\xbb\xbf)?\d{4}-\d\d-\d\dT", re.MULTILINE)
+_STAMPED_LINE = re.compile(_LINE.pattern + f"(?:\ufeff)?{ISO_TIME}".encode(), re.MULTILINE)
 
 
 def scan_jobs(chunks: Iterable[bytes], rules: Rules) -> list[JobLog]:

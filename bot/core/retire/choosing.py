@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
-from bot.core import edit
 from bot.core.audit.places import is_about
 from bot.core.audit.python import python_skips
 from bot.core.base.errors import RefusedError
 from bot.core.base.tickets import Ticket
 from bot.core.base.trees import Tree
 from bot.core.config.platforms import Platforms
+from bot.core.edit.finding import entries_chosen, locate
 from bot.core.ledger.model import Skip, split_test
 from bot.core.retire.by_hand import HandSkip, HandSkips
 from bot.core.retire.removing import Removal
@@ -28,7 +28,7 @@ def skips_meant(
     by_hand: list[Removal] = []
     for tests, own in [([name], tickets) for name in names] or [([], [each]) for each in tickets]:
         try:
-            entries |= edit.entries_chosen(ledger, tests, own)
+            entries |= entries_chosen(ledger, tests, own)
             by_hand += (
                 [] if tests else [Removal(e, e.faults) for e in citing(skips, own) if e.faults]
             )
@@ -44,7 +44,7 @@ def _for_test(skips: HandSkips, name: str, tickets: Collection[Ticket]) -> list[
     """With tickets, only the skips that cite one."""
     test = name
     with suppress(RefusedError):  # a class or a file is no test, and is named in full
-        test = edit.locate(skips.repository.tree, name).test
+        test = locate(skips.repository.tree, name).test
     path, names = split_test(test)[0] or test, (test, test.partition("[")[0])
     own = [each for each in skips.in_files([path]) if each.test in names]
     if not own and path.endswith(".py"):

@@ -6,8 +6,3 @@
 
 There is no work tree, so nothing of a repository's is ever checked out or run.
 """
-
-from bot.edges.git.clone import Clone, GitCache
-from bot.edges.git.process import git_version
-
-__all__ = ["Clone", "GitCache", "git_version"]

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from bot.core.base.commits import Commit, Person
 from bot.edges.git.process import Git, Stored
 
-_FIELDS = ("%H", "%P", "%an", "%ae", "%ad", "%cn", "%ce", "%cd", "%B")
+_FIELDS = ("%H", "%P", "%an", "%ae", "%ad", "%cn", "%ce", "%B")
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -46,14 +46,13 @@ def write_object(git: Git, kind: str, data: bytes) -> str:
 
 
 def _commit(fields: list[str]) -> Commit:
-    sha, parents, author, author_email, authored, committer, email, committed, message = fields
+    sha, parents, author, author_email, authored, committer, email, message = fields
     return Commit(
         sha=sha,
         parents=tuple(parents.split()),
         author=Person(author, author_email),
         authored_at=_time(authored),
         committer=Person(committer, email),
-        committed_at=_time(committed),
         message=message,
     )
 

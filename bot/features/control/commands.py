@@ -9,7 +9,7 @@ from bot.core.runs.choosing import is_for_pull, is_green, pulls_of
 from bot.core.runs.model import Run
 from bot.core.runs.verdicts import Explanation
 from bot.edges.github.errors import GitHubError
-from bot.features.control import cancels, may_touch, notes, rerun_steps, reruns, words
+from bot.features.control import cancels, may_touch, notes, rerun_choice, rerun_steps, reruns, words
 from bot.features.control.model import Cancel, End, Ending, Rerun, Scope
 from bot.features.control.policies import siblings
 from bot.work.commands.frame import Invocation, Reply, Who, command
@@ -34,7 +34,7 @@ async def rerun(call: Invocation) -> Reply:
     # Where this very request has notes, it was interrupted, and its runs look different by now.
     own = {run: note for run, note in earlier.items() if note and _is_from(note, call)}
     asked_at = await _asked_at(call)
-    for each, scope, jobs in () if own else rerun_steps.choose(call.text, runs):
+    for each, scope, jobs in () if own else rerun_choice.choose(call.text, runs):
         if rerun_steps.is_taken(earlier[each.run.id], call.comment):
             replies.append(Reply(words.taken(each.run), failed=True))
         elif may_touch.started_after(each.run, asked_at):
@@ -43,10 +43,10 @@ async def rerun(call: Invocation) -> Reply:
             own[each.run.id] = await _save_request(call, each.run, scope, jobs)
     replies += [await _begin(call, own[each.run.id], each) for each in runs if each.run.id in own]
     replies += [
-        Reply(words.never_ran(run), failed=True) for run in rerun_steps.never_ran(call.text, runs)
+        Reply(words.never_ran(run), failed=True) for run in rerun_choice.never_ran(call.text, runs)
     ]
     if not replies:
-        workflow = None if rerun_steps.keyword(call.text) else call.text
+        workflow = None if rerun_choice.keyword(call.text) else call.text
         return Reply(words.nothing_to_rerun(call.pull.head_sha, workflow))
     return _joined(replies, words.reply_marker(call.comment))
 
@@ -68,7 +68,7 @@ async def _newest_runs(call: Invocation) -> list[Explanation]:
         raise RefusedError(f"No workflow has run on the newest commit, {pull.head_sha[:7]}.")
     return [
         Explanation(run, ())
-        if is_green(run) and rerun_steps.keyword(call.text)
+        if is_green(run) and rerun_choice.keyword(call.text)
         else (await explain_run(project, seen.documents[run], pull)).explanation
         for run in shown
     ]

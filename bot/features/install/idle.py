@@ -5,11 +5,11 @@ The App still reads such a config, since its other settings work.
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from fnmatch import fnmatchcase
 
 from msgspec.structs import asdict
 
 from bot.core.base.errors import RefusedError, did_you_mean
+from bot.core.base.job_names import matches
 from bot.core.base.tickets import Ticket
 from bot.core.config.model import Config, FailFastPolicy
 from bot.core.config.platforms import unknown_platform
@@ -68,16 +68,11 @@ def _policies(config: Config, workflows: Sequence[str]) -> Iterator[Problem]:
             continue
         if not policy.workflows:
             yield ["policies", name], "it is on, but can't act until you list its `workflows`"
-        elif workflows and not _any_match(policy.workflows, workflows):
+        elif workflows and not any(matches(each, policy.workflows) for each in workflows):
             advice = did_you_mean(policy.workflows[0], workflows)
             yield ["policies", name, "workflows"], f"none matches a workflow here.{advice}"
         if isinstance(policy, FailFastPolicy) and not policy.jobs:
             yield ["policies", name], "it is on, but can't act until you list its `jobs`"
-
-
-def _any_match(globs: Sequence[str], names: Sequence[str]) -> bool:
-    pairs = ((name.casefold(), glob.casefold()) for name in names for glob in globs)
-    return any(name == glob or fnmatchcase(name, glob) for name, glob in pairs)
 
 
 def _is_project_key(key: str) -> bool:

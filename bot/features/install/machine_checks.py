@@ -7,7 +7,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from bot.core.base.errors import RefusedError, UnavailableError
-from bot.edges.git import git_version
+from bot.edges.git.process import git_version
 from bot.edges.store import schema
 from bot.edges.store.connect import parse_url, sqlite_file
 from bot.edges.store.database import Database, open_database

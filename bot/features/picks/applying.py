@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from bot.core.base.commits import AlreadyApplied, Conflict, Person, Picked
 from bot.core.base.pulls import Pull
-from bot.edges.git import Clone
+from bot.edges.git.clone import Clone
 from bot.features.picks.model import Landed
 from bot.work.proposals.messages import pick_message
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from bot.core.base.commits import AlreadyApplied
 from bot.core.base.errors import RefusedError
 from bot.core.base.tickets import Ticket
-from bot.edges.git import Clone
+from bot.edges.git.clone import Clone
 from bot.edges.github import comments, issues
 from bot.edges.github.errors import GitHubError
 from bot.features.skips import words

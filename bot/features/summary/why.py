@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.core.base import markdown as md
 from bot.core.base.errors import RefusedError, did_you_mean
-from bot.core.base.job_names import JobName, named_in_full, named_in_part
+from bot.core.base.job_names import JobName, folded, job_in_label, named_in_full, named_in_part
 from bot.core.base.plain import listing
 from bot.core.logs.model import LogFacts
 from bot.core.runs.verdicts import Explanation, Verdict
@@ -69,6 +69,10 @@ def _job_named(typed: str, findings: Sequence[Findings]) -> tuple[Findings, Verd
     pairs = [(found, verdict) for found in findings for verdict in found.explanation.verdicts]
     pairs.sort(key=lambda pair: pair[1].cause.is_root)
     jobs = {JobName(f.explanation.run.name or "", v.job.name): (f, v) for f, v in pairs}
+    for found, verdict in reversed(pairs):
+        run = found.explanation.run
+        if job_in_label(typed, run.name, run.event) == folded(verdict.job.name):
+            return found, verdict
     chosen = named_in_full(typed, [*jobs]) or named_in_part(typed, [*jobs])
     if not chosen:
         advice = did_you_mean(typed[:200], {name.job for name in jobs})

@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeVar, TypeVarTuple
 
-from bot.core import edit
 from bot.core.base.errors import RefusedError
 from bot.core.base.trees import Tree
 from bot.core.config.platforms import Platforms
+from bot.core.edit import editing
+from bot.core.edit.by_hand import skipped_by_hand
+from bot.core.edit.finding import locate, locate_glob
 from bot.core.ledger.model import Located, NoSuchTestError, Skip
 from bot.core.ledger.read import ledger_of
 from bot.edges.processes import TooCostlyError, run_limited
@@ -66,7 +68,7 @@ class Branch:
 
     def locate(self, test: str, glob: bool = False, hint: str | None = None) -> Located | None:
         try:
-            return edit.locate_glob(self.tree, test) if glob else edit.locate(self.tree, test, hint)
+            return locate_glob(self.tree, test) if glob else locate(self.tree, test, hint)
         except NoSuchTestError:
             return None
 
@@ -75,11 +77,11 @@ class Branch:
 
     def in_force(self, skips: Iterable[Skip]) -> tuple[Skip, ...]:
         """Return those that the source has too. A test that isn't Python has only the ledger."""
-        return tuple(s for s in skips if s.path is None or edit.is_written(self.tree, s))
+        return tuple(s for s in skips if s.path is None or editing.is_written(self.tree, s))
 
     def skipped_by_hand(self, skips: Iterable[Skip], platforms: Platforms) -> dict[Skip, str]:
         """Return those that the project's own code makes needless, each with its `path:line`."""
-        lines = ((s, edit.skipped_by_hand(self.tree, s, platforms)) for s in skips if s.path)
+        lines = ((s, skipped_by_hand(self.tree, s, platforms)) for s in skips if s.path)
         return {skip: f"{skip.path}:{line}" for skip, line in lines if line}
 
 

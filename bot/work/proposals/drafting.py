@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from bot.core import edit
 from bot.core.base.trees import ChangedTree, Changes
 from bot.core.config.platforms import Platforms
+from bot.core.edit import editing
 from bot.core.retire.removing import remove_by_key
 from bot.work.proposals.branch import Branch
 from bot.work.proposals.model import Entry, Kind, Proposal
@@ -29,12 +29,12 @@ def draft(base: Branch, proposal: Proposal, platforms: Platforms) -> Draft:
     present = [skip for skip in skips if not skip.path or base.locate(skip.test, skip.glob)]
     by_hand = base.skipped_by_hand(present, platforms)
     new = [skip for skip in present if skip not in by_hand]
-    changes = edit.add(base.tree, base.ledger, new, platforms)
+    changes = editing.add(base.tree, base.ledger, new, platforms)
     return Draft(
         replace(proposal, entries=tuple(skips[skip] for skip in new)),
         changes,
         tuple(dict.fromkeys(by_hand.values())),
-        edit.reasons_for_block(ChangedTree(base.tree, changes), new, platforms),
+        editing.reasons_for_block(ChangedTree(base.tree, changes), new, platforms),
     )
 
 
@@ -48,6 +48,6 @@ def _removal(base: Branch, entries: Sequence[Entry], platforms: Platforms) -> Ch
         elif entry.stays:
             newer = set(skip.platforms) - set(entry.platforms)
             kept.append(replace(skip, platforms=tuple(sorted({*entry.stays, *newer}))))
-    ours = edit.rewrite(base.tree, base.ledger, kept, platforms)
+    ours = editing.rewrite(base.tree, base.ledger, kept, platforms)
     by_hand = {(entry.test, entry.by_hand): entry.stays for entry in entries if entry.by_hand}
     return {**ours, **remove_by_key(ChangedTree(base.tree, ours), by_hand, platforms)}

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from bot.core.base.commits import OWN_PREFIX, Person, PushRefusedError
 from bot.core.base.pulls import Pull, PullState
-from bot.edges.git import Clone
+from bot.edges.git.clone import Clone
 from bot.edges.github import pulls
 from bot.work.context import Project
 

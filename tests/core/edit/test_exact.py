@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import black
 import pytest
 
-from bot.core import edit
+from bot.core.edit import editing
 from bot.core.edit.marks import read_marks
 from bot.core.edit.source import Source
 from bot.core.ledger.read import ledger_of
@@ -97,7 +97,7 @@ def test_the_edit_is_the_shortest_exact_one(key):
 @every_case
 def test_adding_twice_changes_nothing_and_removing_restores_the_bytes(key):
     files, name = edited(key), f"test_{key}.py::{CASES[key].name}"
-    assert all(edit.is_written(files, skip) for skip in ledger_of(files))
+    assert all(editing.is_written(files, skip) for skip in ledger_of(files))
     assert files.skip(name, **CASES[key].options) == {}
     files.unskip(name)
     assert files == files_of(key)
@@ -174,6 +174,6 @@ def test_hundreds_of_skips_in_one_class_do_not_nest(tmp_path):
     files.skip("test_a.py::TestA::test_0", reason="off")
     [first] = ledger_of(files)
     many = [replace(first, test=f"test_a.py::TestA::test_{n}") for n in range(1200)]
-    files.apply(edit.add(files, [first], many, {}))
+    files.apply(editing.add(files, [first], many, {}))
     outcomes = run_scripts(files.write(tmp_path / "repo"), ["test_a.py"])
     assert sum(outcome == "skipped" for outcome, _ in outcomes.values()) == 1200

@@ -2,8 +2,9 @@
 
 import pytest
 
-from bot.core import edit
 from bot.core.base.errors import RefusedError
+from bot.core.edit.finding import locate, locate_glob
+from bot.core.ledger.model import Located, NoSuchTestError
 from tests.support import skip_cases as cases
 from tests.support.skipping import Files
 
@@ -49,7 +50,7 @@ def files():
     ],
 )
 def test_every_runners_form_names_the_same_test(files, name, hint):
-    assert edit.locate(files, name, hint) == edit.Located(f"{PLAIN}::TestSum::test_x", PLAIN, True)
+    assert locate(files, name, hint) == Located(f"{PLAIN}::TestSum::test_x", PLAIN, True)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +77,7 @@ def test_every_runners_form_names_the_same_test(files, name, hint):
     ],
 )
 def test_a_generated_name_is_unconfirmed(files, name, test, positional):
-    found = edit.locate(files, name)
+    found = locate(files, name)
     assert (found.test, found.confirmed, found.positional) == (test, False, positional)
 
 
@@ -104,8 +105,8 @@ def test_a_generated_name_is_unconfirmed(files, name, test, positional):
     ],
 )
 def test_a_test_that_cannot_exist_is_refused_with_advice(files, name, advice):
-    with pytest.raises(edit.NoSuchTestError) as refusal:
-        edit.locate(files, name)
+    with pytest.raises(NoSuchTestError) as refusal:
+        locate(files, name)
     assert advice in str(refusal.value)
 
 
@@ -126,17 +127,17 @@ def test_a_test_that_cannot_exist_is_refused_with_advice(files, name, advice):
 def test_other_refusals_do_not_claim_that_the_test_is_absent(files, name, cause):
     files["other/test_classes.py"] = files["test_classes.py"]
     with pytest.raises(RefusedError) as refusal:
-        edit.locate(files, name)
+        locate(files, name)
     assert cause in str(refusal.value)
-    assert not isinstance(refusal.value, edit.NoSuchTestError)
+    assert not isinstance(refusal.value, NoSuchTestError)
 
 
 def test_the_logs_path_settles_between_files(files):
     files["gpu/test_plain.py"] = files[PLAIN]
     for name in ("__main__.TestSum.test_x", "test_plain.py::TestSum::test_x"):
-        assert edit.locate(files, name, "/w/r/gpu/test_plain.py").path == "gpu/test_plain.py"
+        assert locate(files, name, "/w/r/gpu/test_plain.py").path == "gpu/test_plain.py"
         with pytest.raises(RefusedError, match="ambiguous"):
-            edit.locate(files, name)
+            locate(files, name)
 
 
 @pytest.mark.parametrize(
@@ -144,13 +145,13 @@ def test_the_logs_path_settles_between_files(files):
 )
 def test_a_test_that_is_not_python_has_no_path(files, name):
     files["CMakeLists.txt"] = b""
-    assert edit.locate(files, name) == edit.Located(name, None, confirmed=False)
+    assert locate(files, name) == Located(name, None, confirmed=False)
 
 
 def test_the_generator_ignores_layout_and_shows_a_changed_input(files):
     def generator(old, new):
         changed = Files({"test_nn.py": cases.GENERATED.replace(old, new)})
-        return edit.locate(changed, f"test_nn.py::{cases.LONG}").generator
+        return locate(changed, f"test_nn.py::{cases.LONG}").generator
 
     same = generator(b"", b"")
     assert generator(b'"cpu_float16",', b"\n'cpu_float16',  # why\n") == same
@@ -174,10 +175,10 @@ def test_bases_are_followed_through_packages_and_only_they_are_read():
             "tests/test_unrelated.py": "",
         }
     )
-    assert edit.locate(files, "tests/ops/test_a.py::TestA::test_x").confirmed
+    assert locate(files, "tests/ops/test_a.py::TestA::test_x").confirmed
     assert "tests/test_unrelated.py" not in files.was_read
-    with pytest.raises(edit.NoSuchTestError):
-        edit.locate(files, "tests/ops/test_a.py::TestA::test_off")
+    with pytest.raises(NoSuchTestError):
+        locate(files, "tests/ops/test_a.py::TestA::test_off")
 
 
 @pytest.mark.parametrize(
@@ -194,23 +195,23 @@ def test_bases_are_followed_through_packages_and_only_they_are_read():
     ],
 )
 def test_code_that_cannot_be_followed_leaves_a_name_possible(source):
-    assert not edit.locate(Files({"test_a.py": source}), "test_a.py::TestA::test_x").confirmed
+    assert not locate(Files({"test_a.py": source}), "test_a.py::TestA::test_x").confirmed
 
 
 def test_pytests_settings_widen_what_counts_as_a_test():
     files = Files({"t/test_a.py": "class Sums:\n    def check_x(self): pass\n"})
-    with pytest.raises(edit.NoSuchTestError):
-        edit.locate(files, "t/test_a.py::Sums::check_x")
+    with pytest.raises(NoSuchTestError):
+        locate(files, "t/test_a.py::Sums::check_x")
     files["t/pytest.ini"] = b"[pytest]\npython_functions = check_*\npython_classes = Sums\n"
-    assert edit.locate(files, "t/test_a.py::Sums::check_x").confirmed
+    assert locate(files, "t/test_a.py::Sums::check_x").confirmed
 
 
 @pytest.mark.parametrize("glob", ["TestSum::test_y*", "TestNone*::*", "*float16"])
 def test_a_glob_that_can_match_nothing_is_refused(files, glob):
-    with pytest.raises(edit.NoSuchTestError, match="can match"):
-        edit.locate_glob(files, f"{PLAIN}::{glob}")
+    with pytest.raises(NoSuchTestError, match="can match"):
+        locate_glob(files, f"{PLAIN}::{glob}")
 
 
 def test_a_def_under_an_unknown_decorator_is_not_called_a_generated_name():
     source = "from lib import testing\n\n@testing.for_all_dtypes()\ndef test_x(dtype): ...\n"
-    assert edit.locate(Files({"test_a.py": source}), "test_a.py::test_x").confirmed
+    assert locate(Files({"test_a.py": source}), "test_a.py::test_x").confirmed

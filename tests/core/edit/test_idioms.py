@@ -6,10 +6,10 @@ from difflib import ndiff
 
 import pytest
 
-from bot.core import edit
 from bot.core.base.errors import RefusedError
 from bot.core.base.tickets import Ticket
 from bot.core.config.read import read_config
+from bot.core.edit.by_hand import skipped_by_hand
 from bot.core.edit.survey import survey
 from bot.core.ledger.model import Skip
 from bot.core.ledger.read import ledger_of
@@ -286,7 +286,7 @@ def test_a_skip_by_hand_counts_only_for_its_platform():
 
     def line(*on):
         skip = Skip("tests/test_old.py::test_0", Ticket.parse("#1"), "drifts", on)
-        return edit.skipped_by_hand(files, skip, files.platforms)
+        return skipped_by_hand(files, skip, files.platforms)
 
     assert (line("rocm"), line("mi300"), line("cuda"), line()) == (6, 6, None, None)
 

@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
-from bot.core import edit
 from bot.core.base.tickets import Ticket
 from bot.core.config.platforms import Platform
 from bot.core.config.read import read_config
+from bot.core.edit import editing
 from bot.core.ledger.model import Skip
 from bot.edges import shipped
 from tests.support import skip_cases as cases
@@ -58,7 +58,7 @@ def holding(folder, platforms, **variables):
     files = Files({"test_a.py": source})
     ticket = Ticket.parse("#1")
     skips = [Skip(f"test_a.py::TestA::test_{name}", ticket, "x", (name,)) for name in platforms]
-    files.apply(edit.add(files, (), skips, platforms))
+    files.apply(editing.add(files, (), skips, platforms))
     files["torch.py"] = as_bytes(TORCH if variables else "raise ImportError")
     outcomes = run_scripts(files.write(folder / "repo"), ["test_a.py"], **variables)
     assert len(outcomes) > len(platforms)

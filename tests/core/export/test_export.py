@@ -10,10 +10,11 @@ import pytest
 from tests.support import skip_cases as cases
 from tests.support.forked import python
 from tests.support.skipping import commit, run_pytest
+from tests.support.tools import needs
 
 X, Y = "test_a.py::TestA::test_x", "test_a.py::TestB::test_x"
 PASSING = "def test_edges():\n    pass\n\n\ndef test_other():\n    pass\n"
-needs_ctest = pytest.mark.skipif(not shutil.which("ctest"), reason="needs CMake")
+needs_ctest = needs(shutil.which("ctest"), "CMake")
 
 
 def track(repo, *tests, files=None, **options):

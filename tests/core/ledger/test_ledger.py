@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from bot.core import edit
 from bot.core.base.errors import RefusedError
 from bot.core.base.tickets import Ticket, tickets_in
-from bot.core.ledger.model import Skip
+from bot.core.edit import editing
+from bot.core.ledger.model import NoSuchTestError, Skip
 from bot.core.ledger.read import ledger_of, read_ledger
 from tests.support import skip_cases as cases
 from tests.support.skipping import PLATFORMS, Files
@@ -161,11 +161,11 @@ def test_a_tracked_test_is_skipped_only_when_asked_for():
     files = Files({"test_a.py": cases.PLAIN, ".github/skips/drift.yml": BY_HAND})
     [tracked] = ledger_of(files)
     files.skip(X, "#2")
-    assert not edit.is_written(files, tracked)
-    assert files.apply(edit.add(files, ledger_of(files), [tracked], {})).keys() == {"test_a.py"}
-    assert edit.is_written(files, tracked)
-    assert not edit.is_written(files, replace(tracked, xfail=True))
-    assert not edit.is_written(files, replace(tracked, ticket=Ticket.parse("#2")))
+    assert not editing.is_written(files, tracked)
+    assert files.apply(editing.add(files, ledger_of(files), [tracked], {})).keys() == {"test_a.py"}
+    assert editing.is_written(files, tracked)
+    assert not editing.is_written(files, replace(tracked, xfail=True))
+    assert not editing.is_written(files, replace(tracked, ticket=Ticket.parse("#2")))
 
 
 def test_a_tracked_test_gets_only_the_platforms_asked_for():
@@ -178,11 +178,11 @@ def test_a_tracked_test_gets_only_the_platforms_asked_for():
 def test_entries_are_written_afresh_on_another_branch():
     main, release = Files({"test_a.py": cases.PLAIN}), Files({"test_a.py": cases.BROKEN_SET_UP})
     main.skip(Y, on=["lab"])
-    release.apply(edit.rewrite(release, (), ledger_of(main), PLATFORMS))
+    release.apply(editing.rewrite(release, (), ledger_of(main), PLATFORMS))
     assert ledger_of(release) == ledger_of(main)
-    assert edit.is_written(release, ledger_of(main)[0])
-    with pytest.raises(edit.NoSuchTestError):
-        edit.rewrite(Files({"test_a.py": ""}), (), ledger_of(main), PLATFORMS)
+    assert editing.is_written(release, ledger_of(main)[0])
+    with pytest.raises(NoSuchTestError):
+        editing.rewrite(Files({"test_a.py": ""}), (), ledger_of(main), PLATFORMS)
 
 
 def test_tickets_with_one_slug_get_a_file_each():

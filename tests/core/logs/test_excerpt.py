@@ -1,43 +1,45 @@
 import pytest
 
 from bot.core.logs.excerpt import shorten
+from bot.edges.log_rules import log_rules
 from tests.support.logs import STAMP, chatter, facts_of, quoted, stamped, step
 
 RANDOM = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
 
 
 @pytest.mark.parametrize(
-    "cause",
+    ("rule", "cause"),
     [
-        "src/a.c:3:9: error: unknown type name 'fd_set'",
-        'kernel.cu(12): error: identifier "x" is undefined',
-        "a.cpp(52): error C2143: syntax error",
-        "a.c:(.text+0xd): undefined reference to `add'",
-        "CMake Error at CMakeLists.txt:4 (find_package):",
-        "error[E0308]: mismatched types",
-        "pkg/a.go:88:9: undefined: os",
-        "src/a.ts(1,7): error TS2322: Type 'string' is not assignable",
-        "[ERROR] /w/A.java:[3,9] cannot find symbol",
-        "lib/a.py:69: error: Missing return statement  [return]",
-        "lib/a.py:8:1: F401 'os' imported but unused",
-        "F401 [*] `os` imported but unused",
-        "(fail) sums > adds halves [3.04ms]",
-        "FAIL tests/sum.test.js",
-        'go: no such tool "covdata"',
-        "npm error Conflicting peer dependency: eslint@10.0.3",
-        "Uncaught TypeError: x is not a function",
-        "  3:7  error  'x' is never used  no-unused-vars",
-        "ERROR: No matching distribution found for torch==9",
-        "npm error code ERESOLVE",
-        "E: Unable to locate package nope",
-        "run.sh: line 4:  2231 Segmentation fault      (core dumped) ./a.out",
-        "run.sh: line 4:  2231 Killed                  python train.py",
-        "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB",
-        "==12==ERROR: AddressSanitizer: heap-use-after-free",
-        "tar: a.bin: Cannot write: No space left on device",
+        ("compiler error", "src/a.c:3:9: error: unknown type name 'fd_set'"),
+        ("compiler error", 'kernel.cu(12): error: identifier "x" is undefined'),
+        ("compiler error", "a.cpp(52): error C2143: syntax error"),
+        ("linker", "a.c:(.text+0xd): undefined reference to `add'"),
+        ("cmake", "CMake Error at CMakeLists.txt:4 (find_package):"),
+        ("rustc", "error[E0308]: mismatched types"),
+        ("go compiler and linters", "pkg/a.go:88:9: undefined: os"),
+        ("typescript", "src/a.ts(1,7): error TS2322: Type 'string' is not assignable"),
+        ("javac through maven", "[ERROR] /w/A.java:[3,9] cannot find symbol"),
+        ("compiler error", "lib/a.py:69: error: Missing return statement  [return]"),
+        ("flake8, pylint and ruff", "lib/a.py:8:1: F401 'os' imported but unused"),
+        ("ruff message with a fix", "F401 [*] `os` imported but unused"),
+        ("bun", "(fail) sums > adds halves [3.04ms]"),
+        ("jest file", "FAIL tests/sum.test.js"),
+        ("go modules", 'go: no such tool "covdata"'),
+        ("npm", "npm error Conflicting peer dependency: eslint@10.0.3"),
+        ("exception", "Uncaught TypeError: x is not a function"),
+        ("eslint and stylelint", "  3:7  error  'x' is never used  no-unused-vars"),
+        ("pip", "ERROR: No matching distribution found for torch==9"),
+        ("npm", "npm error code ERESOLVE"),
+        ("apt", "E: Unable to locate package nope"),
+        ("crash", "run.sh: line 4:  2231 Segmentation fault      (core dumped) ./a.out"),
+        ("killed", "run.sh: line 4:  2231 Killed                  python train.py"),
+        ("out of memory", "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB"),
+        ("sanitizer", "==12==ERROR: AddressSanitizer: heap-use-after-free"),
+        ("full disk", "tar: a.bin: Cannot write: No space left on device"),
     ],
 )
-def test_a_cause_is_found_far_from_the_steps_end(cause):
+def test_a_cause_is_found_far_from_the_steps_end(rule, cause):
+    assert log_rules().shipped.match(cause).name == rule
     facts = facts_of(step("make", f"{chatter(300)}{cause}\n{chatter(300)}", exit_code=2))
     assert (305, cause) in [(line.number, line.text) for line in facts.excerpt]
 

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from bot.core.base.errors import RefusedError
@@ -40,6 +40,7 @@ URL = "https://github.com/acme/lib/actions/runs/42"
         "\n".join(map(json.dumps, JOBS)),
         json.dumps({"run": None, "workflow": None, "jobs": {"total_count": 2, "jobs": JOBS}}),
         gh(*JOBS).replace("X ", "\x1b[0;31mX\x1b[0m "),
+        gh(*JOBS).replace("X ", "\x1b[38:5:196mX\x1b(B\x1b[m "),
         gh(*JOBS).replace("✓", "Γ£ô").replace("·", "┬╖").replace("\n", "\r\n"),
         "I ran it:\n\n```\n" + gh(*JOBS).replace("\n", "\n    ") + "\n```",
         gh(*JOBS).replace("\n", "\n> "),
@@ -269,10 +270,12 @@ def test_a_run_that_could_not_start(text, words):
 LINES = [*gh(*JOBS).splitlines(), *page(*JOBS).splitlines(), "Status", "Failure", "on: push", "3s"]
 
 
+@example(gh(*JOBS).splitlines())
 @given(st.lists(st.sampled_from(LINES) | st.text(max_size=12), max_size=25))
 def test_any_paste_is_explained_or_refused(lines):
     try:
         explanation = explained("\n".join(lines))
     except RefusedError:
+        assert lines != gh(*JOBS).splitlines()
         return
     assert [verdict.job for verdict in explanation.verdicts] == list(explanation.run.jobs)

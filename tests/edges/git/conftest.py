@@ -1,6 +1,6 @@
 import pytest
 
-from bot.edges.git import GitCache
+from bot.edges.git.clone import GitCache
 from tests.edges.git.origin import BOT, Origin
 
 

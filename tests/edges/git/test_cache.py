@@ -11,7 +11,9 @@ import pytest
 
 from bot.core.base.commits import Conflict
 from bot.core.base.errors import RefusedError, UnavailableError
-from bot.edges.git import GitCache, folders, git_version
+from bot.edges.git import folders
+from bot.edges.git.clone import GitCache
+from bot.edges.git.process import git_version
 from tests.edges.git.origin import BOT, Origin, downloads, git, numbered, script
 
 GIT = shutil.which("git")
@@ -19,7 +21,7 @@ PICK = """
 import sys
 from pathlib import Path
 from bot.core.base.commits import Person
-from bot.edges.git import GitCache
+from bot.edges.git.clone import GitCache
 
 folder, url, name = sys.argv[1:]
 with GitCache(Path(folder)).open(url, "", Person("Bot", "bot@example.com")) as clone:

@@ -57,7 +57,6 @@ def test_a_commit_on_no_branch_is_fetched_when_named(origin, clone):
     assert commit.message == "Subject\n\nBody: ü\n"
     assert (commit.author, commit.committer.name) == (AUTHOR, "Maintainer")
     assert commit.authored_at.isoformat() == AUTHORED_AT
-    assert commit.committed_at > commit.authored_at
 
 
 def test_what_is_no_commit_is_refused(origin, clone):

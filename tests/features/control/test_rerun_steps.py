@@ -10,7 +10,8 @@ from bot.core.runs.model import Job, Run
 from bot.core.runs.verdicts import Cause, Explanation, Verdict
 from bot.features.control import words
 from bot.features.control.model import End, Ending, Rerun, Scope
-from bot.features.control.rerun_steps import choose, next_step
+from bot.features.control.rerun_choice import choose
+from bot.features.control.rerun_steps import next_step
 
 ASKED = Rerun(comment=1, words="", login="ann", pull=1, run=1, scope=Scope.ROOTS, attempt=1)
 FAILED, PASSED, VICTIM = Cause.FAILED, Cause.PASSED, Cause.FAIL_FAST

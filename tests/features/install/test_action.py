@@ -9,7 +9,6 @@ import sys
 import sysconfig
 from pathlib import Path
 
-import pytest
 import yaml
 
 from bot.core.base.yamlfile import load_yaml
@@ -18,6 +17,7 @@ from bot.features.install.init.files import workflow_text
 from bot.features.install.model import PERMISSIONS
 from bot.features.registry import DISPATCHER
 from tests.support.install import failed_run, job_environment
+from tests.support.tools import needs
 
 ROOT = Path(__file__).parents[3]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text("utf-8"))
@@ -107,9 +107,7 @@ async def test_a_push_stands_for_the_merges_in_it(github, command, tmp_path):
     assert picks == [f"firstfail/pick/{pull.number}/release/2.6"]
 
 
-@pytest.mark.skipif(
-    not (os.environ.get("CI") or shutil.which("actionlint")), reason="actionlint isn't on the PATH"
-)
+@needs(shutil.which("actionlint"), "actionlint")
 def test_actionlint_accepts_the_workflow_and_the_action(tmp_path):
     """It reads an action only through a workflow of the same repository that uses it."""
     (tmp_path / ".git").mkdir()

@@ -203,6 +203,7 @@ async def test_why_tells_of_one_job_in_full(world, pull):
     assert HALF in root and "Lines from the log" in root and "1.5 != 1.0 within 0.1" in root
     assert "1 cancelled job" in root and "E225" not in root
     assert "E225" in await ask(world, pull, "/why CI / Lint")
+    assert ") passed." in await ask(world, pull, "/why CI / test (3.11) (pull_request)")
     assert "after the failure of `test (3.12)`" in await ask(world, pull, "/why 3.13")
     assert ") passed." in await ask(world, pull, "/why test 3.11")
     assert "fits several jobs" in await ask(world, pull, "/why test")

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given, seed, settings
+from hypothesis import example, given, seed, settings
 from hypothesis import strategies as st
 
 from bot.core.base.errors import RefusedError
@@ -242,7 +242,11 @@ _PIECES += [
 ]
 
 
+_VALID = "test_a --ticket #1"
+
+
 @seed(6)
+@example(_VALID)
 @settings(max_examples=300, deadline=None, database=None)
 @given(st.lists(st.sampled_from(_PIECES) | st.text(max_size=3), max_size=25).map("".join))
 def test_any_text_is_read_or_refused_and_the_intake_misses_nothing(text):
@@ -256,3 +260,4 @@ def test_any_text_is_read_or_refused_and_the_intake_misses_nothing(text):
                 assert all(read_skip(each.words, bool).tests)
             except RefusedError as error:
                 assert "--" in str(error)
+                assert text != _VALID

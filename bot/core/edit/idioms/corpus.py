@@ -4,6 +4,7 @@ import posixpath
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from bot.core.edit.modules import Module, Project
 from bot.core.edit.names import is_test_file
@@ -50,8 +51,8 @@ def _parsed(
 def _rank(path: str, near: str, data: bytes) -> tuple[int, int, str]:
     """Only two levels of folders count: `tests/jax` and `tests/torch` may write differently."""
     pairs = zip(path.split("/")[:-1][:2], near.split("/")[:-1], strict=False)
-    shared = posixpath.commonprefix([[ours == theirs for ours, theirs in pairs], [True, True]])
-    return -len(shared), len(data), path
+    shared = sum(takewhile(bool, (ours == theirs for ours, theirs in pairs)))
+    return -shared, len(data), path
 
 
 def depends_on(project: Project, package: str, near: str) -> bool:

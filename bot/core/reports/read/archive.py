@@ -3,19 +3,15 @@
 import io
 import re
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import IO, cast
 
+from bot.core.base import zips
 from bot.core.base.errors import RefusedError
 from bot.core.reports.read.limits import Budget, UnsafeError, check_count
-
-MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
-DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
-"""What `zipfile` raises for damaged data."""
 
 _ENCRYPTED = 1
 _LISTING_BYTES_PER_FILE = 600
@@ -37,7 +33,7 @@ def members_of(stream: IO[bytes], name: str, budget: Budget) -> Iterator[list[Me
     files = budget.limits.files
     try:
         zipped = zipfile.ZipFile(cast(IO[bytes], _ShortReads(stream, files)))
-    except DAMAGE:
+    except zips.DAMAGE:
         raise RefusedError(_CUT) from None
     with zipped:
         entries = sorted(zipped.infolist(), key=lambda entry: entry.filename)

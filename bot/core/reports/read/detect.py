@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import chain
 from typing import IO
 
+from bot.core.base import zips
 from bot.core.base.errors import RefusedError
 from bot.core.base.text import CHUNK, CutShortError, read_text, size, text_chunks, unpacked
 from bot.core.reports.merge import with_cut_noted
@@ -57,7 +58,7 @@ def _read_member(member: Member, limits: Limits | Budget, *, xml_only: bool) -> 
         cause = str(error)
     except UnsafeError as error:
         raise UnsafeError(f"{member.name}: {error}") from None
-    except (RefusedError, OSError, *archive.DAMAGE) as error:
+    except (RefusedError, OSError, *zips.DAMAGE) as error:
         cause = getattr(error, "strerror", None) or str(error)
     return [Report(member.name, cut_short=True, notes=(f"{member.name} wasn't read: {cause}",))]
 
@@ -65,7 +66,7 @@ def _read_member(member: Member, limits: Limits | Budget, *, xml_only: bool) -> 
 def _read_file(stream: IO[bytes], name: str, limits: Limits, *, xml_only: bool) -> list[Report]:
     budget = Budget(limits, stream.seek(0, io.SEEK_END))
     stream.seek(0)
-    is_zip = stream.read(4) in archive.MAGIC
+    is_zip = stream.read(4) in zips.MAGIC
     stream.seek(0)
     if not is_zip:
         return _read_document(stream, name, budget, xml_only=xml_only)
@@ -80,7 +81,7 @@ def _read_document(stream: IO[bytes], name: str, budget: Budget, *, xml_only: bo
         head += chunk
     if not head.strip():
         raise NotAReportError("it is empty", may_hide_results=True)
-    if head.startswith(archive.MAGIC):
+    if head.startswith(zips.MAGIC):
         raise NotAReportError("a zip inside an archive isn't opened", may_hide_results=True)
     rest = text_chunks(chain([head], chunks), document.declared_encoding(head))
     opening = next(rest, "")

@@ -3,6 +3,7 @@
 import re
 
 from bot.core.base.errors import RefusedError
+from bot.core.base.escapes import without_escapes
 from bot.core.runs.model import Run
 from bot.core.runs.read.gh import read_gh
 from bot.core.runs.read.page import read_page
@@ -13,12 +14,12 @@ _MAX_LINES = 50_000
 # A page can start with a bracket too: `[build](https://...)`, or a job named `[linux] test`.
 _JSON = re.compile(r"\s*+(?:\{|\[\s*+(?:[\[\]{\"]|$))")
 _FENCE = re.compile(r"\A\s*+```\w*+|```\Z")
-_INVISIBLE = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]|[\ufeff\u200b]")
+_INVISIBLE = re.compile(r"[\ufeff\u200b]")
 
 
 def read_run(text: str) -> Run:
     """Read a saved run, the text of `gh run view`, or the text of a run's page."""
-    text = _INVISIBLE.sub("", text)
+    text = _INVISIBLE.sub("", without_escapes(text))
     if _JSON.match(bare := _FENCE.sub("", text.rstrip())):
         return read_saved(bare)
     if text.count("\n") > _MAX_LINES:

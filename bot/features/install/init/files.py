@@ -3,10 +3,10 @@
 import json
 import re
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 
 import jinja2
 
+from bot.core.base.job_names import matches
 from bot.core.config.model import ReportsConfig
 from bot.features.install.init.survey import Survey
 
@@ -24,7 +24,7 @@ _TEMPLATES.filters["yaml"] = lambda value: json.dumps(value, ensure_ascii=False)
 
 def config_text(found: Survey) -> str:
     defaults = ReportsConfig().artifacts
-    is_known = all(any(fnmatchcase(a.lower(), glob) for glob in defaults) for a in found.artifacts)
+    is_known = all(matches(name, defaults) for name in found.artifacts)
     newest = found.releases(found.release_globs)[:1]
     return _TEMPLATES.get_template("firstfail.yml.jinja").render(
         found=found,

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from bot.core import edit
 from bot.core.accuracy.identity import identify
 from bot.core.accuracy.words import describe
 from bot.core.base.errors import RefusedError, did_you_mean
 from bot.core.base.plain import listing
 from bot.core.base.pulls import Issue, Pull
+from bot.core.edit.finding import locate, locate_glob
 from bot.core.ledger.model import Located, NoSuchTestError, Skip
 from bot.core.ledger.words import doubts
 from bot.core.logs.model import FailingTest
@@ -80,9 +80,7 @@ class Failures:
         for branch in branches:
             try:
                 tree = branch.tree
-                return branch, edit.locate_glob(tree, typed) if glob else edit.locate(
-                    tree, name, hint
-                )
+                return branch, locate_glob(tree, typed) if glob else locate(tree, name, hint)
             except NoSuchTestError as refusal:
                 refusals.append(f"on {branch.name}, {refusal}")
         raise RefusedError(

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from difflib import get_close_matches
 
-from bot.core import edit
 from bot.core.base import markdown as md
 from bot.core.base.errors import RefusedError
 from bot.core.base.plain import listing, one_line
 from bot.core.base.tickets import Ticket
 from bot.core.config.platforms import Platforms, checked, terms
+from bot.core.edit import editing
 from bot.core.ledger.model import Skip
 from bot.features.skips.commands.named_tests import Failures, only_test_in
 from bot.features.skips.commands.request import SkipRequest, results_reply
@@ -126,7 +126,7 @@ def _plans(
         plans[branch.name].skips.append(replace(skip, reason=reason))
         plans[branch.name].cautions.extend(failures.cautions(located, skip))
     for plan in plans.values():  # refuse an impossible edit now, before a ticket is filed
-        edit.add(plan.branch.tree, plan.branch.ledger, plan.skips, platforms)
+        editing.add(plan.branch.tree, plan.branch.ledger, plan.skips, platforms)
     return [plan for plan in plans.values() if plan.skips]
 
 

@@ -6,7 +6,7 @@ from msgspec import Struct, field
 
 BUILD_TREE = (
     "_class,url,number,result,building,timestamp,duration,builtOn,"
-    "actions[_class,causes[_class,shortDescription,user],revision[hash,pullHash],"
+    "actions[_class,causes[_class,user],revision[hash,pullHash],"
     "lastBuiltRevision[SHA1,branch[name]]],"
     "subBuilds[jobName,url,result],runs[url,number,result,builtOn,timestamp,duration]"
 )
@@ -21,7 +21,6 @@ class Reply(Struct, rename="camel"):
 
 class Reason(Reply):
     kind: str = field(name="_class", default="")
-    short_description: str | None = None
     user: str | None = None
 
 

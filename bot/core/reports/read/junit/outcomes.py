@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from bot.core.accuracy.model import NEXT_FAILURE
-from bot.core.base.console import without_escapes
+from bot.core.base.escapes import without_escapes
 from bot.core.reports.messages import MessageBuffer, shortened
 from bot.core.reports.model import Status
 

@@ -7,7 +7,8 @@ kind and records the second, so that only the rest go through the readers line b
 import re
 from collections.abc import Iterable, Iterator
 
-from bot.core.base.console import PREFIX, as_printed, without_escapes
+from bot.core.base.console import PREFIX, as_printed
+from bot.core.base.escapes import without_escapes
 from bot.core.reports.model import Report
 from bot.core.reports.read.limits import MAX_LINE, Budget
 from bot.core.reports.read.output import pytest, unittest

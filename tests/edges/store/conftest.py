@@ -1,0 +1,3 @@
+from tests.server.conftest import fresh, kind
+
+__all__ = ["fresh", "kind"]
