@@ -23,10 +23,10 @@ COMMANDS = {
     "token": "create, list and revoke the tokens that `submit` uses",
     "init": "write a config that suits this checkout, and say what the App would do",
     "serve": "run the GitHub App",
-    "handle": "treat the event of a GitHub Actions job, with no server",
+    "handle": "do the App's work for one event inside GitHub Actions, with no server",
     "doctor": "check the App's key, permissions, events, database and git",
     "config": "check a repository's config, or print its JSON Schema",
-    "queue": "show the App's waiting and parked work, and retry it",
+    "queue": "show the App's waiting and failed tasks, and retry them",
     "demo": "watch the App work against a GitHub stand-in",
 }
 

@@ -21,7 +21,7 @@ from bot.edges.checkout import Checkout
 from bot.features.install.idle import idle_settings
 from bot.features.install.init.workflows import read_workflows
 
-Result = tuple[str, str | None]
+CheckedFile = tuple[str, str | None]
 """A file, and what is wrong with it."""
 
 _NEAR_MISSES = (".github/firstfail.yaml", ".firstfail.yml", "firstfail.yml")
@@ -52,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
     return status
 
 
-def _file(source: str) -> Result:
+def _file(source: str) -> CheckedFile:
     try:
         with open_input(source) as stream:
             data = stream.read(MAX_BYTES + 4)
@@ -64,7 +64,7 @@ def _file(source: str) -> Result:
     return source, None
 
 
-def _checkout() -> Iterator[Result]:
+def _checkout() -> Iterator[CheckedFile]:
     checkout = Checkout.around(Path.cwd())
     data, platforms = checkout.read(CONFIG_PATH), None
     try:
@@ -90,11 +90,11 @@ def _refuse_idle(config: Config, data: bytes, name: str, workflows: Sequence[str
         raise refusal(decoded(data, MAX_BYTES, name), name, *first)
 
 
-def _absent(checkout: Checkout) -> list[Result]:
+def _absent(checkout: Checkout) -> list[CheckedFile]:
     """Report a config that is in a place or form where the App won't find it."""
     if os.path.lexists(checkout.root / CONFIG_PATH):
         return [(CONFIG_PATH, f"{CONFIG_PATH}: it must be a plain file, not a link or a folder")]
-    misplaced: list[Result] = [
+    misplaced: list[CheckedFile] = [
         (path, f"{path}: firstfail doesn't read this file. Rename it to {CONFIG_PATH}.")
         for path in _NEAR_MISSES
         if checkout.read(path) is not None

@@ -19,7 +19,13 @@ from bot.edges.github.client import GitHub
 from bot.edges.github.errors import GitHubError
 from bot.features.install import app_checks, machine_checks
 from bot.features.install import github as app
-from bot.features.install.model import Attempt, Check, Health, Registration, is_on_premises
+from bot.features.install.model import (
+    DeliveryAttempt,
+    Diagnostic,
+    Health,
+    Registration,
+    is_on_premises,
+)
 from bot.features.install.proxy_check import check_proxy
 
 _RECENT = 99  # less than a page
@@ -50,14 +56,14 @@ def run(arguments: argparse.Namespace) -> int:
     return 1 if problems else 0
 
 
-def _rows(checks: list[Check]) -> Iterator[list[str]]:
+def _rows(checks: list[Diagnostic]) -> Iterator[list[str]]:
     for each in checks:
         yield [each.status, each.check, each.detail]
         if each.fix:
             yield ["", "", each.fix]
 
 
-async def _remote_checks(settings: Settings) -> list[Check]:
+async def _remote_checks(settings: Settings) -> list[Diagnostic]:
     """Behind a proxy that doesn't work, every other request would fail for the same reason."""
     async with aiohttp.ClientSession(cookie_jar=aiohttp.DummyCookieJar()) as session:
         proxy = await check_proxy(session, settings.api_url)
@@ -66,12 +72,12 @@ async def _remote_checks(settings: Settings) -> list[Check]:
         return [*filter(None, [proxy]), *[each async for each in _app(session, settings)]]
 
 
-async def _app(session: aiohttp.ClientSession, environment: Settings) -> AsyncIterator[Check]:
+async def _app(session: aiohttp.ClientSession, environment: Settings) -> AsyncIterator[Diagnostic]:
     try:
         settings = credentials.with_stored(environment)
     except RefusedError as error:
         fix = "The file isn't read while GH_APP_ID, GH_PRIVATE_KEY and GH_SECRET are set."
-        yield Check("credentials", Health.PROBLEM, str(error), fix)
+        yield Diagnostic("credentials", Health.PROBLEM, str(error), fix)
         return
     yield _credentials(settings, stored=settings is not environment)
     if not (settings.app_id and settings.private_key):
@@ -80,23 +86,23 @@ async def _app(session: aiohttp.ClientSession, environment: Settings) -> AsyncIt
         github = GitHub(session, settings)
         registration = await app.registration(github)
     except (RefusedError, UnavailableError) as error:
-        yield Check("key", Health.PROBLEM, str(error), _key_fix(error, settings))
+        yield Diagnostic("key", Health.PROBLEM, str(error), _key_fix(error, settings))
         return
-    yield Check("key", Health.OK, f"it signs in as {registration.url}")
+    yield Diagnostic("key", Health.OK, f"it signs in as {registration.url}")
     try:
         async for each in _registered(github, registration):
             yield each
     except (RefusedError, UnavailableError) as error:
-        yield Check("github", Health.PROBLEM, str(error), "Run this again later.")
+        yield Diagnostic("github", Health.PROBLEM, str(error), "Run this again later.")
 
 
-async def _registered(github: GitHub, registration: Registration) -> AsyncIterator[Check]:
+async def _registered(github: GitHub, registration: Registration) -> AsyncIterator[Diagnostic]:
     yield app_checks.permissions(registration)
     yield app_checks.events(registration)
     for each in app_checks.installations(registration, await app.installations(github)):
         yield each
     hook = await app.hook(github)
-    recent: list[Attempt] = []
+    recent: list[DeliveryAttempt] = []
     if hook:
         async for attempt in app.attempts(github):
             recent.append(attempt)
@@ -107,14 +113,14 @@ async def _registered(github: GitHub, registration: Registration) -> AsyncIterat
     yield app_checks.secret(registration, hook, recent)
 
 
-def _credentials(settings: Settings, *, stored: bool) -> Check:
+def _credentials(settings: Settings, *, stored: bool) -> Diagnostic:
     file = credentials.file_in(settings.data)
     if missing := [name for name, value in credentials.variables(settings).items() if not value]:
         fix = "Set all three variables, or set none and run `firstfail serve` to create an App."
-        return Check("credentials", Health.PROBLEM, f"not set: {', '.join(missing)}", fix)
+        return Diagnostic("credentials", Health.PROBLEM, f"not set: {', '.join(missing)}", fix)
     if stored and file.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
-        return Check("credentials", Health.WARNING, f"others may read {file}", "chmod 600 it.")
-    return Check("credentials", Health.OK, f"from {file if stored else 'the environment'}")
+        return Diagnostic("credentials", Health.WARNING, f"others may read {file}", "chmod 600 it.")
+    return Diagnostic("credentials", Health.OK, f"from {file if stored else 'the environment'}")
 
 
 def _key_fix(error: Exception, settings: Settings) -> str:

@@ -26,7 +26,7 @@ from bot.features.install.merges import merged_by
 from bot.features.registry import DISPATCHER
 from bot.features.skips.review import AllSkips, review
 from bot.work.context import Origin
-from bot.work.in_turn import Turn, run_in_turn
+from bot.work.sequential import Turn, run_sequentially
 from bot.work.task import Task
 
 _MAX_BYTES = 25 << 20
@@ -117,7 +117,7 @@ async def _perform(tasks: list[Task], settings: Settings, *, as_json: bool) -> i
         if tasks and edges.github.is_app:
             installation = await github.installation_on(edges.github, tasks[0].repo)
             tasks = [replace(task, installation=installation) for task in tasks]
-        async for turn in run_in_turn(tasks, DISPATCHER, edges):
+        async for turn in run_sequentially(tasks, DISPATCHER, edges):
             status |= turn.result == "failed"
             record = journal.close_turn(turn)
             _say(json.dumps(record) if as_json else "\n".join(_lines(record, turn)), as_json)

@@ -17,7 +17,7 @@ from bot.edges import shipped
 from bot.edges.checkout import Checkout
 from bot.features.install.init.files import WORKFLOW_PATH, config_text, workflow_text
 from bot.features.install.init.history import read_history
-from bot.features.install.init.survey import Survey, survey
+from bot.features.install.init.survey import CheckoutFacts, survey
 from bot.features.install.init.words import forecast
 from bot.features.registry import DISPATCHER
 
@@ -65,7 +65,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _workflow(found: Survey, config: Config, action: str) -> str:
+def _workflow(found: CheckoutFacts, config: Config, action: str) -> str:
     if not re.fullmatch(r"[\w.-]+(?:/[\w.-]+)+@[\w./-]+", action, re.ASCII):
         raise RefusedError(f"--action takes OWNER/REPO@REF, not {action!r}")
     if not found.ci:

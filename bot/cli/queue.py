@@ -11,7 +11,7 @@ from bot.cli.inputs import print_json, warn
 from bot.core.base.plain import count, one_line, table
 from bot.edges.environment import load_settings
 from bot.edges.store.database import Database, open_database
-from bot.server.engine.entries import PARKED, RUNNING, Entry, entries
+from bot.server.engine.entries import PARKED, RUNNING, QueuedTask, entries
 
 _ACTIONS = {
     "retry": "queue tasks to run now, with a fresh count of tries",
@@ -75,7 +75,7 @@ def _refusal(state: str | None) -> str | None:
     return "it is running. Try again when it has ended." if state == RUNNING else None
 
 
-def _record(entry: Entry) -> dict[str, Any]:
+def _record(entry: QueuedTask) -> dict[str, Any]:
     return {
         "id": entry.id,
         "state": entry.state,

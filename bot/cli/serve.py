@@ -11,7 +11,7 @@ from bot.edges.github.pacing import Pacing
 from bot.edges.outside import open_edges
 from bot.features.registry import DISPATCHER
 from bot.server.app import Work, serve
-from bot.server.engine.limits import Limits
+from bot.server.engine.limits import EngineLimits
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -44,11 +44,11 @@ def run(_: argparse.Namespace) -> int:
         from bot.features.install.page.serve import set_up  # megabytes that a server never needs
 
         found = set_up(found)
-    serve_features(found, Limits(), Pacing())
+    serve_features(found, EngineLimits(), Pacing())
     return 0
 
 
-def serve_features(settings: Settings, limits: Limits, pacing: Pacing) -> None:
+def serve_features(settings: Settings, limits: EngineLimits, pacing: Pacing) -> None:
     load_hosts(settings.ci_file)  # a mistake in it is refused now, and not at the first status
     work = Work(
         DISPATCHER.route,

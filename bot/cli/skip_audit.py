@@ -11,7 +11,7 @@ from bot.cli.inputs import print_json, warn
 from bot.core.audit import judge
 from bot.core.audit.drift import compare, existing
 from bot.core.audit.model import BranchRow, Inventory, Problem
-from bot.core.audit.places import Places, is_about
+from bot.core.audit.places import SkipPlatforms, is_about
 from bot.core.audit.sources import SOURCES, skips_in, unsearched
 from bot.core.audit.words import audit_text, branches_text, finding_json, row_json
 from bot.core.base.errors import RefusedError
@@ -99,7 +99,7 @@ def platforms_of(tree: Tree) -> Mapping[str, Platform]:
 def take_inventory(tree: Tree, *, with_places: bool = False) -> Inventory:
     """Each file is finished before the next is read, so that it is parsed as seldom as can be."""
     inventory, repository = Inventory(ledger_of(tree)), Repository(tree, platforms_of(tree))
-    places = Places(repository.project, repository.platforms) if with_places else None
+    places = SkipPlatforms(repository.project, repository.platforms) if with_places else None
     entries: dict[str, list[Skip]] = defaultdict(list)
     for skip in inventory.ledger:
         if skip.path:

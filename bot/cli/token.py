@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     create.add_argument(
         "--trusted",
         action="store_true",
-        help="let its results speak for the main and release branches, and so start skips. "
+        help="let its results count for the main and release branches, and so start skips. "
         "Never give it to a job that runs a fork's code",
     )
     create.add_argument(

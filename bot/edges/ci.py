@@ -25,7 +25,7 @@ from bot.core.base.errors import RefusedError, UnavailableError
 from bot.core.base.text import CHUNK, size
 from bot.core.builds.hosts import Host, is_listed
 from bot.core.builds.model import BuildLink
-from bot.core.builds.source import Source
+from bot.core.builds.source import CiSource
 from bot.core.builds.sources.registry import SOURCES, read_hosts
 from bot.edges.github.client import GitHub
 from bot.edges.github.errors import RateLimitedError
@@ -68,7 +68,7 @@ class CiClient:
     """Globs on those that may be read."""
 
     @property
-    def source(self) -> Source:
+    def source(self) -> CiSource:
         return SOURCES[self.host.source]
 
     def link(self, url: str) -> BuildLink | None:

@@ -10,7 +10,7 @@ from typing import IO
 
 from bot.core.base.text import CHUNK
 from bot.core.reports.model import Report
-from bot.core.reports.read.archive import Member
+from bot.core.reports.read.archive import ArchiveFile
 from bot.core.reports.read.detect import read_members, read_reports
 from bot.core.reports.read.limits import LOCAL, check_count
 
@@ -18,7 +18,9 @@ from bot.core.reports.read.limits import LOCAL, check_count
 def read_folder(folder: Path) -> list[Report]:
     paths = list(islice(files_in(folder), LOCAL.files + 1))
     check_count(len(paths), LOCAL.files, "files")
-    return read_members([Member(path.as_posix(), partial(_open, path)) for path in paths], LOCAL)
+    return read_members(
+        [ArchiveFile(path.as_posix(), partial(_open, path)) for path in paths], LOCAL
+    )
 
 
 def read_stream(stream: IO[bytes], name: str) -> list[Report]:

@@ -19,13 +19,13 @@ from bot.edges.store import Store
 from bot.edges.store.connect import parse_url
 from bot.edges.store.database import Database, open_database
 from bot.edges.store.sql import SqlStore
-from bot.server.engine.limits import Limits
+from bot.server.engine.limits import EngineLimits
 from bot.server.engine.running import Engine
 from bot.server.logs import start_logging
 from bot.server.metrics import GitHubUse, Metrics
 from bot.server.probes import Probes
 from bot.server.tuning import tune_process
-from bot.server.webhook import MAX_BODY, Route, Webhook
+from bot.server.webhook import MAX_BODY, RouteFunction, Webhook
 from bot.work.task import Outcome, Task
 from bot.work.web import Accept
 
@@ -47,14 +47,14 @@ E = TypeVar("E", bound=_Edges)
 class Work(Generic[E]):
     """The routes and tasks that the server runs. It knows no event or task itself."""
 
-    route: Route
+    route: RouteFunction
     open_edges: Callable[[Settings, Store], AbstractAsyncContextManager[E]]
     perform: Callable[[Task, E], Awaitable[Outcome]]
     periodic: Sequence[tuple[Task, float]]
     endpoints: Callable[[E, Accept], Sequence[web.RouteDef]] = lambda *_: ()
 
 
-def serve(settings: Settings, work: Work[E], limits: Limits) -> None:
+def serve(settings: Settings, work: Work[E], limits: EngineLimits) -> None:
     """Return after SIGTERM or SIGINT."""
     secret = _require_credentials(settings)
     password = parse_url(settings.database_url).password
@@ -78,7 +78,7 @@ def _require_credentials(settings: Settings) -> str:
 
 
 async def _serve(
-    settings: Settings, secret: str, database: Database, work: Work[E], limits: Limits
+    settings: Settings, secret: str, database: Database, work: Work[E], limits: EngineLimits
 ) -> None:
     stop = _stop_on_signals()
     async with work.open_edges(settings, SqlStore(database)) as edges:

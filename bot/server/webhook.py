@@ -17,7 +17,7 @@ from bot.server.metrics import Metrics
 from bot.work.task import Task
 from bot.work.web import Accept
 
-Route = Callable[[str, Mapping[str, Any]], Sequence[Task]]
+RouteFunction = Callable[[str, Mapping[str, Any]], Sequence[Task]]
 
 MAX_BODY = 25 * 1024 * 1024
 _TIMEOUT = 8  # seconds. GitHub hangs up after 10.
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 class Webhook:
-    def __init__(self, secret: str, route: Route, accept: Accept, metrics: Metrics) -> None:
+    def __init__(self, secret: str, route: RouteFunction, accept: Accept, metrics: Metrics) -> None:
         self._secret = secret.encode(errors="surrogateescape")
         self._route = route
         self._accept = accept

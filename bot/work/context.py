@@ -93,14 +93,14 @@ class Request(Protocol):
 
 
 R = TypeVar("R", bound=Request)
-Work = Callable[[R, Context], Awaitable[Outcome | None]]
+HandlerFunction = Callable[[R, Context], Awaitable[Outcome | None]]
 
 
 @dataclass(frozen=True, slots=True)
 class Handler(Generic[R]):
     name: str
     request_type: type[R]
-    work: Work[R]
+    work: HandlerFunction[R]
     priority: Priority = Priority.NORMAL
 
     def task(self, origin: Origin, request: R, delay: float = 0) -> Task:
@@ -118,6 +118,6 @@ class Handler(Generic[R]):
 
 def handler(
     name: str, request_type: type[R], priority: Priority = Priority.NORMAL
-) -> Callable[[Work[R]], Handler[R]]:
+) -> Callable[[HandlerFunction[R]], Handler[R]]:
     """Make a task of a function that is safe to run twice. `name` is stored with queued work."""
     return lambda work: Handler(name, request_type, work, priority)

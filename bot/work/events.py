@@ -66,7 +66,7 @@ class BuildEvent:
     build: int
     sha: str
     branch: str | None
-    """The main or release branch that it speaks for."""
+    """The main or release branch that it counts for."""
 
     @property
     def lane(self) -> str:

@@ -20,7 +20,7 @@ from types import SimpleNamespace
 from bot.core.base.errors import RefusedError, UnavailableError
 from bot.edges.environment import load_settings
 from bot.server.app import Work, serve
-from bot.server.engine.limits import Limits
+from bot.server.engine.limits import EngineLimits
 from bot.work.task import Outcome, Task
 
 FAILURES = {
@@ -81,6 +81,6 @@ async def perform(task, edges):
 def main(periodic, limits):
     work = Work(route, open_edges, perform, [(Task(**task), every) for task, every in periodic])
     try:
-        serve(load_settings(), work, Limits(**limits))
+        serve(load_settings(), work, EngineLimits(**limits))
     except UnavailableError as error:
         sys.exit(json.dumps({"event": str(error)}))

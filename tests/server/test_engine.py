@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from bot.core.base.errors import RefusedError, UnavailableError
-from bot.server.engine.limits import Limits
+from bot.server.engine.limits import EngineLimits
 from tests.server.harness import task, until
 
 
@@ -138,7 +138,7 @@ def test_old_deliveries_and_notes_are_pruned(site):
 
 @pytest.mark.parametrize("chance", [0, 1])
 def test_waits_grow_to_a_limit_and_outlast_an_outage(chance):
-    limits = Limits()
+    limits = EngineLimits()
     waits = [limits.wait_after(UnavailableError("502"), n, chance) for n in range(1, limits.tries)]
     assert waits == sorted(waits)
     assert waits[0] <= 1

@@ -11,7 +11,7 @@ from bot.edges.store import MemoryStore
 from bot.edges.store.database import open_database
 from bot.edges.store.sql import SqlStore
 from bot.features.registry import DISPATCHER
-from bot.work.in_turn import run_in_turn
+from bot.work.sequential import run_sequentially
 
 LOST = "The hosted runner lost communication with the server."
 
@@ -72,7 +72,7 @@ async def without_a_server(world, subject):
     async with open_edges(load_settings(world.app.environment), MemoryStore()) as edges:
         turns = [
             turn
-            async for turn in run_in_turn(
+            async for turn in run_sequentially(
                 DISPATCHER.route(*payloads.about(subject)), DISPATCHER, edges
             )
         ]

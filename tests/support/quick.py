@@ -15,10 +15,10 @@ from bot.edges.store.connect import parse_url
 from bot.edges.store.database import Database
 from bot.edges.store.rates import Rate
 from bot.server.engine.entries import depth, entries
-from bot.server.engine.limits import Limits
+from bot.server.engine.limits import EngineLimits
 from tests.support.forked import AsyncForked
 
-LIMITS = Limits(first_wait=0.05, poll=0.2, in_flight=0)
+LIMITS = EngineLimits(first_wait=0.05, poll=0.2, in_flight=0)
 UNLIMITED = Rate(burst=1, interval=0)
 PACING = Pacing(
     UNLIMITED,

@@ -7,12 +7,12 @@ from typing import Literal
 
 from bot.core.accuracy.numbers import VALUE, has_float, number
 
-Kind = Literal["near", "equal", "at most", "at least"]
+Relation = Literal["near", "equal", "at most", "at least"]
 
 
 @dataclass(frozen=True, slots=True)
 class FailedComparison:
-    kind: Kind
+    kind: Relation
     got: float
     """The result, or its error where the framework prints only that."""
     want: float
@@ -62,7 +62,7 @@ _ORDER = (
     r"Expected: \(.*\) (?P<op>[<>])=? \(.*\), actual: {got} vs {want}",  # GoogleTest
     r"Expected: (?:is )?(?P<op>[<>])=? {want}\n(?:Received|Actual): +{got}",  # Jest, gMock
 )
-_KINDS: dict[Kind, tuple[str, ...]] = {"near": _NEAR, "at most": _ORDER, "equal": _EQUAL}
+_KINDS: dict[Relation, tuple[str, ...]] = {"near": _NEAR, "at most": _ORDER, "equal": _EQUAL}
 _FORMS = [  # compiled when first needed, since that takes longer than reading most logs
     (kind, re.sub(r"\{([a-z]+)\}", lambda m: f"(?P<{m[1]}>{VALUE})", form))
     for kind, forms in _KINDS.items()

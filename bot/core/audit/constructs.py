@@ -17,9 +17,9 @@ from bot.core.edit.idioms.learn import Idioms
 from bot.core.edit.idioms.machines import Machine, Vocabulary
 from bot.core.edit.idioms.meaning import Meaning, run_test
 from bot.core.edit.idioms.tracer import Tracer
-from bot.core.edit.idioms.values import Frame, Test, Unknown, UntraceableError, Value
+from bot.core.edit.idioms.values import Bindings, Test, Unknown, UntraceableError, Value
 from bot.core.edit.imports import children_on, names_in
-from bot.core.edit.modules import Module, Project
+from bot.core.edit.modules import Codebase, Module
 from bot.core.edit.python import Function, arguments_of, last_name
 
 _TAKES_CONDITION = ("skipIf", "skipif", "xfail", "expectedFailureIf", "skipUnless")
@@ -33,7 +33,7 @@ _ASKS_FOR_EQUIPMENT = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class Alternative:
     """One of the alternatives of a skip's condition, with whatever else must hold."""
 
     node: ast.expr | None = None
@@ -52,7 +52,7 @@ class Construct:
     """From the module down to the call, mark or decorator."""
     condition: ast.expr | None
     """The one that is split into cases: the skip's own, or that of the `if` around it."""
-    cases: tuple[Case, ...]
+    cases: tuple[Alternative, ...]
 
     @property
     def on(self) -> tuple[str, ...]:
@@ -72,7 +72,7 @@ _Trace = Callable[[Tracer], bool]
 class Constructs:
     """Platforms are found by tracing each condition, so a project's own predicates count."""
 
-    def __init__(self, project: Project, platforms: Platforms) -> None:
+    def __init__(self, project: Codebase, platforms: Platforms) -> None:
         self._project, self._platforms = project, platforms
         self._known: dict[tuple[str, str], tuple[_Reach, _Reach]] = {}
 
@@ -93,10 +93,10 @@ class Constructs:
                 skip,
                 path,
                 None,
-                (Case(None, case.on, case.versions, is_decorator and case.is_exact),),
+                (Alternative(None, case.on, case.versions, is_decorator and case.is_exact),),
             )
         if not tests:
-            return Construct(skip, path, None, (Case(),))
+            return Construct(skip, path, None, (Alternative(),))
         last = tests[-1]
         options = (
             last.values if isinstance(last, ast.BoolOp) and isinstance(last.op, ast.Or) else [last]
@@ -121,12 +121,12 @@ class Constructs:
         function: Function | None,
         tests: Sequence[ast.expr],
         decorator: ast.expr | None,
-    ) -> Case:
+    ) -> Alternative:
         atoms = [atom for test in tests for atom in _conjuncts(test)]
         versions = {atom: version for atom in atoms if (version := version_in(atom))}
         arguments = arguments_of(function) if function else []
         variables: dict[str, Value] = {name: Unknown(name) for name in arguments}
-        traces = {a: partial(_holds, a, Frame(module, ChainMap(variables))) for a in atoms}
+        traces = {a: partial(_holds, a, Bindings(module, ChainMap(variables))) for a in atoms}
         traces |= {decorator: partial(_skips, decorator, module)} if decorator else {}
         reaches = {a: self._reaches(module, a, traces[a]) for a in traces if a not in versions}
         sure = {atom: pair[0] for atom, pair in reaches.items() if pair[0].machines}
@@ -138,7 +138,7 @@ class Constructs:
             self.vocabulary.machine(frozenset().union(*each))
             for each in product(*(r.machines for r in found.values()))
         )
-        return Case(
+        return Alternative(
             tests[-1] if tests else None,
             tuple(sorted({self._spelt(machine) for machine in machines if machine})),
             tuple(versions.values()),
@@ -208,12 +208,12 @@ def _context(module: Module, node: ast.expr) -> str:
     return f"{posixpath.dirname(module.path)} {sorted(imports)}" if is_imported else module.path
 
 
-def _holds(test: ast.expr, frame: Frame, tracer: Tracer) -> bool:
+def _holds(test: ast.expr, frame: Bindings, tracer: Tracer) -> bool:
     return tracer.holds(test, frame)
 
 
 def _skips(decorator: ast.expr, module: Module, tracer: Tracer) -> bool:
-    decorate = tracer.value(decorator, Frame(module, ChainMap()))
+    decorate = tracer.value(decorator, Bindings(module, ChainMap()))
     return bool(run_test(tracer, tracer.apply(decorate, (Test(),), {})))
 
 

@@ -3,26 +3,26 @@
 import ast
 from collections.abc import Iterable, Iterator, Sequence
 
-from bot.core.audit.model import Comparison, Problem, SourceSkip
+from bot.core.audit.model import FileAudit, Problem, SourceSkip
 from bot.core.base.errors import RefusedError
 from bot.core.base.tickets import tickets_in
 from bot.core.base.trees import Tree
 from bot.core.edit.block import condition_code
 from bot.core.edit.files import TestFile
-from bot.core.edit.modules import Project
+from bot.core.edit.modules import Codebase
 from bot.core.edit.repository import Repository, missing
 from bot.core.edit.rules import Rule, condition_name
 from bot.core.edit.short.importing import Importer
 from bot.core.edit.spelling import Code
-from bot.core.edit.writing import Writer
+from bot.core.edit.writing import SkipWriter
 from bot.core.ledger.model import Skip, split_test
 
 
-def compare(repository: Repository, path: str, skips: Sequence[Skip]) -> Comparison:
+def compare(repository: Repository, path: str, skips: Sequence[Skip]) -> FileAudit:
     """`skips` are the ledger's entries for this file."""
     file = repository.file(path)
     if file is None:
-        return Comparison(dict.fromkeys(skips, Problem.NO_TEST), (), frozenset())
+        return FileAudit(dict.fromkeys(skips, Problem.NO_TEST), (), frozenset())
     drift = {skip: Problem.NO_TEST for skip in skips if repository.missing(skip)}
     drift |= {
         skip: Problem.NOT_WRITTEN
@@ -32,16 +32,16 @@ def compare(repository: Repository, path: str, skips: Sequence[Skip]) -> Compari
     in_source = [skip for skip in skips if skip not in drift and file.was_written(skip)]
     drift |= dict.fromkeys(_outdated(file, in_source), Problem.DIFFERS)
     own_lines = frozenset(line for span in file.marks.spans for line in span)
-    return Comparison(drift, tuple(_leftovers(file, skips)), own_lines)
+    return FileAudit(drift, tuple(_leftovers(file, skips)), own_lines)
 
 
 def existing(tree: Tree, tests: Iterable[str]) -> dict[str, bool]:
     """Say whether each Python test or glob may exist. Those that can't be judged are left out."""
-    found, project, last = {}, Project(tree), None
+    found, project, last = {}, Codebase(tree), None
     for test in sorted(tests):
         path = split_test(test)[0]
         if path != last:  # so that only one file's syntax trees are held
-            project, last = Project(tree), path
+            project, last = Codebase(tree), path
         try:
             if path:
                 absent = missing(project, test, glob=False) and missing(project, test, glob=True)
@@ -54,7 +54,7 @@ def existing(tree: Tree, tests: Iterable[str]) -> dict[str, bool]:
 def _outdated(file: TestFile, skips: Sequence[Skip]) -> Iterator[Skip]:
     """Yield the skips whose edit says something else than their entry does."""
     short = [skip for skip in skips if any(file.edits_for(skip))]
-    current = set(Writer(file, short, afresh=True).plan(Importer(file)).kept)
+    current = set(SkipWriter(file, short, afresh=True).plan(Importer(file)).kept)
     yield from (skip for skip in short if current.isdisjoint(file.edits_for(skip)))
     rules: dict[str, list[Rule]] = {}
     for rule in file.marks.rules:

@@ -9,10 +9,10 @@ from bot.core.audit.model import (
     BranchRow,
     Finding,
     Inventory,
-    Origin,
+    OnBranch,
     Problem,
+    SkipOrigin,
     SourceSkip,
-    Standing,
 )
 from bot.core.base.tickets import Ticket, TicketState
 from bot.core.config.platforms import Platforms, terms
@@ -44,7 +44,7 @@ _STATES_A_NEED = re.compile(
 )
 _HELPER = re.compile(r"::(?!test|[A-Z][a-z])[^:]*+$")
 _CLOSED = (TicketState.FIXED, TicketState.DROPPED)
-_SKIPPED = (Standing.SKIPPED, Standing.BY_HAND)
+_SKIPPED = (OnBranch.SKIPPED, OnBranch.BY_HAND)
 
 
 def hides_a_fault(skip: SourceSkip) -> bool:
@@ -86,7 +86,7 @@ def audit(
     """Judge every skip. The oldest come first."""
 
     def finding(
-        skip: SourceSkip, origin: Origin, problems: list[Problem], entry: Skip | None = None
+        skip: SourceSkip, origin: SkipOrigin, problems: list[Problem], entry: Skip | None = None
     ) -> Finding:
         since = (entry and entry.added) or dates.get((skip.path, skip.line))
         known = {ticket: states.get(ticket, TicketState.UNKNOWN) for ticket in skip.tickets}
@@ -102,14 +102,14 @@ def audit(
         named = (part for condition in entry.platforms for part in terms(condition, platforms))
         if any(isinstance(part, str) and part not in platforms for part in named):
             problems.append(Problem.UNKNOWN_PLATFORM)
-        findings.append(finding(_as_found(entry), Origin.LEDGER, problems, entry))
+        findings.append(finding(_as_found(entry), SkipOrigin.LEDGER, problems, entry))
     for skip in inventory.leftovers:
-        findings.append(finding(skip, Origin.LEFTOVER, [Problem.NOT_IN_LEDGER]))
+        findings.append(finding(skip, SkipOrigin.LEFTOVER, [Problem.NOT_IN_LEDGER]))
     tracked = {entry.test for entry in inventory.ledger}
     for skip in inventory.by_hand:
         untracked = hides_a_fault(skip) and not skip.has_ticket and skip.test not in tracked
         problems = [Problem.IMPOSSIBLE_VERSION] * skip.is_dead + [Problem.NO_TICKET] * untracked
-        findings.append(finding(skip, Origin.HAND, problems))
+        findings.append(finding(skip, SkipOrigin.HAND, problems))
     return sorted(findings, key=lambda f: (f.since or date.max, f.skip.path, f.skip.line))
 
 
@@ -134,40 +134,40 @@ def _skipped_for_a_fault(inventory: Inventory) -> set[str]:
 
 def standings(
     inventory: Inventory, tests: Sequence[str], exists: Mapping[str, bool]
-) -> dict[str, Standing]:
+) -> dict[str, OnBranch]:
     """`exists` lacks the tests whose source couldn't be judged."""
     by_hand = _skipped_for_a_fault(inventory)
     entries = defaultdict(list)
     for skip in inventory.ledger:
         entries[skip.path].append(skip)
 
-    def standing(test: str) -> Standing:
+    def standing(test: str) -> OnBranch:
         if exists.get(test) is False:
-            return Standing.NO_TEST
+            return OnBranch.NO_TEST
         path = split_test(test)[0]
         listed = [skip for skip in entries[path] if skip.test == test or skip.covers(test)]
         if path in inventory.unreadable:
-            return Standing.UNKNOWN
+            return OnBranch.UNKNOWN
         if any(inventory.drift.get(skip) is not Problem.NOT_WRITTEN for skip in listed):
-            return Standing.SKIPPED
+            return OnBranch.SKIPPED
         if not by_hand.isdisjoint([test, test.partition("[")[0], test.rpartition("::")[0]]):
-            return Standing.BY_HAND
+            return OnBranch.BY_HAND
         if listed:
-            return Standing.TRACKED
-        return Standing.RUNS if test in exists else Standing.UNKNOWN
+            return OnBranch.TRACKED
+        return OnBranch.RUNS if test in exists else OnBranch.UNKNOWN
 
     return {test: standing(test) for test in tests}
 
 
 def branch_rows(
-    here: Mapping[str, Standing], branches: Mapping[str, Mapping[str, Standing]]
+    here: Mapping[str, OnBranch], branches: Mapping[str, Mapping[str, OnBranch]]
 ) -> list[BranchRow]:
     rows = []
     for test, standing in here.items():
         cells = {name: found[test] for name, found in branches.items()}
-        if {standing, *cells.values()} == {Standing.NO_TEST}:  # a base class without tests, say
+        if {standing, *cells.values()} == {OnBranch.NO_TEST}:  # a base class without tests, say
             continue
-        running = (n for n, cell in cells.items() if cell in (Standing.RUNS, Standing.TRACKED))
+        running = (n for n, cell in cells.items() if cell in (OnBranch.RUNS, OnBranch.TRACKED))
         rows.append(
             BranchRow(test, standing, cells, tuple(running) if standing in _SKIPPED else ())
         )

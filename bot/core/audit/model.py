@@ -23,14 +23,14 @@ class Problem(StrEnum):
     UNREADABLE = "unreadable"
 
 
-class Origin(StrEnum):
+class SkipOrigin(StrEnum):
     LEDGER = "ledger"
     HAND = "hand"
     LEFTOVER = "leftover"
     """An edit of ours whose entry is gone."""
 
 
-class Standing(StrEnum):
+class OnBranch(StrEnum):
     """Whether a branch skips a test, and how."""
 
     SKIPPED = "skipped"
@@ -67,7 +67,7 @@ class SourceSkip:
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class FileAudit:
     """One Python file, compared with the ledger's entries for it."""
 
     drift: Mapping[Skip, Problem]
@@ -93,7 +93,7 @@ class Inventory:
 class Finding:
     skip: SourceSkip
     """For an entry of the ledger, the path and line are the ledger's."""
-    origin: Origin
+    origin: SkipOrigin
     platforms: tuple[str, ...]
     states: Mapping[Ticket, TicketState]
     since: date | None
@@ -104,13 +104,13 @@ class Finding:
 @dataclass(frozen=True, slots=True)
 class BranchRow:
     test: str
-    here: Standing
-    branches: Mapping[str, Standing]
+    here: OnBranch
+    branches: Mapping[str, OnBranch]
     missing_on: tuple[str, ...]
     """The branches that run the test, though the checkout skips it."""
 
     @property
     def problems(self) -> tuple[Problem, ...]:
         """Only the ledger says that a skip should be carried to other branches."""
-        missed = self.missing_on and self.here is Standing.SKIPPED
+        missed = self.missing_on and self.here is OnBranch.SKIPPED
         return (Problem.MISSING_ON_BRANCH,) if missed else ()

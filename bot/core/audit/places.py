@@ -7,11 +7,11 @@ from bot.core.audit.constructs import Constructs
 from bot.core.audit.model import SourceSkip
 from bot.core.audit.versions import floors_of, is_impossible
 from bot.core.config.platforms import Platforms, terms, with_families
-from bot.core.edit.modules import Project
+from bot.core.edit.modules import Codebase
 
 
-class Places:
-    def __init__(self, project: Project, platforms: Platforms) -> None:
+class SkipPlatforms:
+    def __init__(self, project: Codebase, platforms: Platforms) -> None:
         self._constructs, self._floors = Constructs(project, platforms), floors_of(project.tree)
 
     def described(self, skip: SourceSkip) -> SourceSkip:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
-from bot.core.audit.model import BranchRow, Finding, Origin, Problem, Standing
+from bot.core.audit.model import BranchRow, Finding, OnBranch, Problem, SkipOrigin
 from bot.core.base.plain import count, listing, one_line, table
 from bot.core.base.tickets import TicketState
 
@@ -93,7 +93,7 @@ def branches_text(rows: Sequence[BranchRow]) -> Iterator[str]:
     yield from table(lines, indent="  ")
 
 
-def _spoken(standing: Standing) -> str:
+def _spoken(standing: OnBranch) -> str:
     return standing.replace("_", " ")
 
 
@@ -104,8 +104,8 @@ def _summary(findings: Sequence[Finding], problems: Collection[Problem]) -> str:
     wrong = sum(bool(set(finding.problems) & set(problems)) for finding in findings)
     unknown = {t for f in findings for t, state in f.states.items() if state is TicketState.UNKNOWN}
     summary = (
-        f"{count(len(findings), 'skip')}: {origins[Origin.LEDGER]:,} in the ledger and "
-        f"{origins[Origin.HAND]:,} written by hand. "
+        f"{count(len(findings), 'skip')}: {origins[SkipOrigin.LEDGER]:,} in the ledger and "
+        f"{origins[SkipOrigin.HAND]:,} written by hand. "
         f"{f'{wrong:,}' if wrong else 'None'} {'need' if wrong > 1 else 'needs'} attention."
     )
     if unknown:

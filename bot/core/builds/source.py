@@ -23,7 +23,7 @@ class Api(Protocol):
         """Return a reply's JSON, or None for what isn't there."""
 
 
-class Source(ABC):
+class CiSource(ABC):
     name: str
     title: str
     defaults: Mapping[str, Any] = {}

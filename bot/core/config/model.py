@@ -23,18 +23,18 @@ def _doc(description: str) -> Meta:
     return Meta(description=description)
 
 
-class Section(Struct, frozen=True, forbid_unknown_fields=True):
+class ConfigSection(Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
 
-class SummaryConfig(Section, frozen=True):
+class SummaryConfig(ConfigSection, frozen=True):
     """Where a failure is explained."""
 
     comment: Annotated[bool, _doc("In a comment on the pull request.")] = True
     check_run: Annotated[bool, _doc("In a check run, for a run without a pull request.")] = True
 
 
-class LogsConfig(Section, frozen=True):
+class LogsConfig(ConfigSection, frozen=True):
     """Rules for the repository's own tools, added to the shipped ones."""
 
     rules: Annotated[
@@ -42,7 +42,7 @@ class LogsConfig(Section, frozen=True):
     ] = ()
 
 
-class ReportsConfig(Section, frozen=True):
+class ReportsConfig(ConfigSection, frozen=True):
     """Which artifacts hold test results, and which job each belongs to."""
 
     artifacts: Annotated[Globs, _doc("Globs on the names of artifacts with test results.")] = (
@@ -57,7 +57,7 @@ class ReportsConfig(Section, frozen=True):
     ] = field(default_factory=dict)
 
 
-class TicketsConfig(Section, frozen=True):
+class TicketsConfig(ConfigSection, frozen=True):
     """What tracks a failing test."""
 
     label: Annotated[Name, _doc("An open issue with this label tracks the tests it names.")] = (
@@ -72,7 +72,7 @@ class TicketsConfig(Section, frozen=True):
         return pattern and pattern.replace("{key}", key)
 
 
-class SkipsConfig(Section, frozen=True):
+class SkipsConfig(ConfigSection, frozen=True):
     """The skips that the App proposes by itself."""
 
     enabled: Annotated[bool, _doc("Propose skips, their cherry-picks and their removal.")] = True
@@ -93,7 +93,7 @@ class SkipsConfig(Section, frozen=True):
         return any(matches(each, self.trial_workflows) for each in names if each)
 
 
-class HistoryConfig(Section, frozen=True):
+class HistoryConfig(ConfigSection, frozen=True):
     """Tickets for failures that last on the main branch."""
 
     tickets: Annotated[bool, _doc("File one ticket for each failure that lasts.")] = False
@@ -101,7 +101,7 @@ class HistoryConfig(Section, frozen=True):
     max_open_tickets: Annotated[Count, _doc("The most such tickets to have open at once.")] = 5
 
 
-class CommandsConfig(Section, frozen=True):
+class CommandsConfig(ConfigSection, frozen=True):
     """The commands in pull request comments. `/firstfail COMMAND` always works."""
 
     short: Annotated[bool, _doc("/why works as well as /firstfail why.")] = True
@@ -110,14 +110,14 @@ class CommandsConfig(Section, frozen=True):
     ] = field(default_factory=dict)
 
 
-class PicksConfig(Section, frozen=True):
+class PicksConfig(ConfigSection, frozen=True):
     """Cherry-picks that people ask for."""
 
     branches: Annotated[Globs, _doc("Allowed targets, besides the release branches.")] = ()
     sign_off: Annotated[bool, _doc("Add a Signed-off-by line to the App's commits.")] = False
 
 
-class Policy(Section, frozen=True):
+class Policy(ConfigSection, frozen=True):
     """Something that the App does to runs by itself."""
 
     enabled: Annotated[bool, _doc("Turn this policy on.")] = False
@@ -144,7 +144,7 @@ class RetryPolicy(Policy, frozen=True):
     )
 
 
-class PoliciesConfig(Section, frozen=True):
+class PoliciesConfig(ConfigSection, frozen=True):
     """Cancelling and re-running. Every policy is off by default."""
 
     cancel_on_close: Annotated[Policy, _doc("Cancel a closed pull request's runs.")] = Policy()
@@ -153,7 +153,7 @@ class PoliciesConfig(Section, frozen=True):
     retry_infrastructure: RetryPolicy = RetryPolicy()
 
 
-class Config(Section, frozen=True):
+class Config(ConfigSection, frozen=True):
     """How firstfail treats one repository."""
 
     dry_run: Annotated[bool, _doc("Log each write to GitHub instead of making it.")] = False

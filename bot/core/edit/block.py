@@ -25,7 +25,7 @@ from bot.core.edit.rules import PREFIX, Rule, condition_name
 from bot.core.edit.source import Insertion
 from bot.core.edit.spelling import Code
 from bot.core.edit.style import Style
-from bot.core.edit.suites import Runner
+from bot.core.edit.suites import Framework
 from bot.core.ledger.model import fnmatch_pattern
 
 STEP = "    "
@@ -51,8 +51,8 @@ class Block:
         block = cls(file)
         for rule in sorted(rules):
             runner = block._runner(rule)
-            block.hooked += [rule] if Runner.UNITTEST in runner else []
-            block.for_pytest += [rule] if Runner.PYTEST in runner else []
+            block.hooked += [rule] if Framework.UNITTEST in runner else []
+            block.for_pytest += [rule] if Framework.PYTEST in runner else []
         for condition in sorted({each for rule in rules for each in rule.on}):
             block.conditions[condition_name(condition)] = condition_code(file, condition)
         return block
@@ -61,7 +61,7 @@ class Block:
     def module(self) -> Module:
         return self.file.module
 
-    def _runner(self, rule: Rule) -> Runner:
+    def _runner(self, rule: Rule) -> Framework:
         if rule.glob:
             return examine_glob(self.file.project, self.module, rule.name)
         evidence = examine(self.file.project, self.module, rule.name)

@@ -11,7 +11,7 @@ from bot.core.base.trees import Tree
 from bot.core.config.platforms import Platforms, terms
 from bot.core.edit.idioms.meaning import run_test
 from bot.core.edit.idioms.tracer import Tracer
-from bot.core.edit.idioms.values import Frame, Skipped, Test, Unknown, UntraceableError, Value
+from bot.core.edit.idioms.values import Bindings, Skipped, Test, Unknown, UntraceableError, Value
 from bot.core.edit.python import Function, arguments_of, expression
 from bot.core.edit.repository import Repository
 from bot.core.edit.short.targets import NoShortEditError, Target
@@ -52,7 +52,7 @@ def _places(target: Target) -> Iterator[ast.expr | ast.stmt]:
 
 
 def _skips(target: Target, node: ast.expr | ast.stmt, tracer: Tracer) -> bool:
-    frame = Frame(target.suite.module, ChainMap())
+    frame = Bindings(target.suite.module, ChainMap())
     if isinstance(node, ast.expr):
         return bool(run_test(tracer, tracer.apply(tracer.value(node, frame), (Test(),), {})))
     inputs = {
@@ -63,7 +63,7 @@ def _skips(target: Target, node: ast.expr | ast.stmt, tracer: Tracer) -> bool:
         known = tracer.value(expression(inputs[name]), frame) if name in inputs else Unknown()
         variables[name] = known
     try:
-        tracer.run([node], Frame(frame.module, ChainMap(variables)))
+        tracer.run([node], Bindings(frame.module, ChainMap(variables)))
     except Skipped:
         return True
     return False

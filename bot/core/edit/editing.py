@@ -7,12 +7,12 @@ from bot.core.base.errors import RefusedError
 from bot.core.base.trees import Changes, Tree
 from bot.core.config.platforms import Platforms, checked
 from bot.core.edit.ledger import ledger_changes
-from bot.core.edit.listing import Line
+from bot.core.edit.listing import ListLine
 from bot.core.edit.marks import BEGIN
 from bot.core.edit.renames import orphans, renamed
 from bot.core.edit.repository import Repository
 from bot.core.edit.short.importing import Importer
-from bot.core.edit.writing import Writer
+from bot.core.edit.writing import SkipWriter
 from bot.core.ledger.model import MAX_NAME, MAX_REASON, Skip
 
 
@@ -56,7 +56,7 @@ def sync(tree: Tree, ledger: Sequence[Skip], platforms: Platforms) -> Changes:
         _refuse_loss(repository, after, skip)
     present = [skip for skip in after if skip.path and skip not in gone]
     paths = {*repository.marked_paths, *(skip.path for skip in present if skip.path)}
-    lines: list[Line] = []
+    lines: list[ListLine] = []
     changes = dict(_sources(repository, paths, present, (), lines, afresh=True))
     changes |= repository.listing.changes(lines, None, kept=gone)
     return dict(sorted({**changes, **dict(ledger_changes(tree, ledger, after))}.items()))
@@ -92,7 +92,7 @@ def _why_block(repository: Repository, skip: Skip) -> str | None:
     file = repository.file(skip.path)
     if not file or repository.missing(skip) or repository.listing.lines_for(file, skip):
         return None
-    return next(iter(Writer(file, [skip], [skip]).plan(Importer(file)).in_block.values()), None)
+    return next(iter(SkipWriter(file, [skip], [skip]).plan(Importer(file)).in_block.values()), None)
 
 
 def _changes(
@@ -114,7 +114,7 @@ def _changes(
         if (file := files.get(skip.path or "")) and (skip in new or file.was_written(skip))
         if not repository.missing(skip)
     ]
-    lines: list[Line] = []
+    lines: list[ListLine] = []
     changes = dict(_sources(repository, touched, acting, changed, lines, afresh=False))
     changes |= repository.listing.changes(lines, changed, kept=set(after) - new)
     return dict(sorted({**changes, **dict(ledger_changes(repository.tree, before, after))}.items()))
@@ -125,7 +125,7 @@ def _sources(
     paths: Iterable[str],
     skips: Sequence[Skip],
     changed: Collection[Skip],
-    lines: list[Line],
+    lines: list[ListLine],
     *,
     afresh: bool,
 ) -> Iterator[tuple[str, bytes]]:
@@ -138,7 +138,7 @@ def _sources(
             lines += listed
             own += [] if listed else [skip]
         here = [skip for skip in changed if skip.path == file.path]
-        if (data := Writer(file, own, here, afresh).written()) != file.source.data:
+        if (data := SkipWriter(file, own, here, afresh).written()) != file.source.data:
             yield file.path, data
 
 

@@ -10,10 +10,10 @@ from operator import or_
 
 from bot.core.base.errors import did_you_mean
 from bot.core.edit import generators
-from bot.core.edit.modules import Module, Project
+from bot.core.edit.modules import Codebase, Module
 from bot.core.edit.names import literal_start, split_name
 from bot.core.edit.python import Function, last_name
-from bot.core.edit.suites import Member, Runner, Suite, makes_classes, suites_in, suites_named
+from bot.core.edit.suites import Framework, Member, Suite, makes_classes, suites_in, suites_named
 from bot.core.ledger.model import NoSuchTestError, fnmatch_pattern
 
 _PYTEST_CONFIGS = ("pytest.ini", "pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini")
@@ -59,7 +59,7 @@ class Evidence:
         )
 
 
-def examine(project: Project, module: Module, name: str) -> Evidence:
+def examine(project: Codebase, module: Module, name: str) -> Evidence:
     """Return the best evidence for `Class::test[id]`, or refuse it with the nearest names."""
     classes, test = split_name(name)
     suites = suites_named(project, module, classes)
@@ -70,7 +70,7 @@ def examine(project: Project, module: Module, name: str) -> Evidence:
     raise NoSuchTestError(f"{module.path} has no test {name!r}.{advice}")
 
 
-def examine_glob(project: Project, module: Module, pattern: str) -> Runner:
+def examine_glob(project: Codebase, module: Module, pattern: str) -> Framework:
     """Return what runs the tests that a glob may match, or refuse one that can match none."""
     start = literal_start(pattern)
     runners = [
@@ -102,7 +102,7 @@ def _has_params(fixture: ast.stmt) -> bool:
     return any(keyword.arg == "params" for call in calls for keyword in call.keywords)
 
 
-def _in_suite(project: Project, suite: Suite, test: str) -> Evidence | None:
+def _in_suite(project: Codebase, suite: Suite, test: str) -> Evidence | None:
     if not test or _is_replaced(suite) or not _is_collected(project, suite, test):
         return None
     stem = test if suite.is_case else test.partition("[")[0]
@@ -126,18 +126,18 @@ def _is_replaced(suite: Suite) -> bool:
     return suite.per_device or generators.is_copied(suite.classes[0])
 
 
-def _is_collected(project: Project, suite: Suite, test: str) -> bool:
+def _is_collected(project: Codebase, suite: Suite, test: str) -> bool:
     """A helper or a mixin is no test, unless pytest's settings widen what counts as one."""
     if not (test.startswith("test") or test == "runTest"):
         return not suite.is_case and _configures(project, suite.module, b"python_functions")
-    if suite.runner is not Runner.PYTEST or suite.is_case or not suite.names:
+    if suite.runner is not Framework.PYTEST or suite.is_case or not suite.names:
         return True
     marked = any("__test__" in cls.scope for cls in suite.classes)
     named = suite.names[-1].startswith("Test") or marked or suite.is_open
     return named or _configures(project, suite.module, b"python_classes")
 
 
-def _configures(project: Project, module: Module, option: bytes) -> bool:
+def _configures(project: Codebase, module: Module, option: bytes) -> bool:
     folders = module.path.split("/")[:-1]
     paths = [
         "/".join([*folders[:depth], name])
@@ -147,14 +147,14 @@ def _configures(project: Project, module: Module, option: bytes) -> bool:
     return any(option in data for _, data in project.tree.read_many(paths))
 
 
-def _known_names(project: Project, module: Module) -> Iterator[tuple[str, bool, Runner]]:
+def _known_names(project: Codebase, module: Module) -> Iterator[tuple[str, bool, Framework]]:
     """Yield names, whether longer ones may be made from each, and what would run them."""
     if generators.activity_of(module).dynamic:
-        yield "", True, Runner.EITHER
+        yield "", True, Framework.EITHER
     for suite in suites_in(project, module):
         scope = "".join(f"{name}::" for name in suite.names)
         if makes_classes(suite):
-            yield suite.names[0], True, suite.runner if suite.is_case else Runner.EITHER
+            yield suite.names[0], True, suite.runner if suite.is_case else Framework.EITHER
         if suite.is_open:
             yield scope, True, suite.runner
         for name, member in suite.members.items():
@@ -164,7 +164,7 @@ def _known_names(project: Project, module: Module) -> Iterator[tuple[str, bool, 
                     yield f"{scope}{name}[", True, suite.runner
 
 
-def defined_names(project: Project, module: Module) -> list[str]:
+def defined_names(project: Codebase, module: Module) -> list[str]:
     return [
         "::".join([*suite.names, name])
         for suite in suites_in(project, module)
@@ -173,7 +173,7 @@ def defined_names(project: Project, module: Module) -> list[str]:
     ]
 
 
-def _advice(project: Project, module: Module, name: str, suites: list[Suite]) -> str:
+def _advice(project: Codebase, module: Module, name: str, suites: list[Suite]) -> str:
     classes, test = split_name(name)
     if any(suite.classes for suite in suites_named(project, module, [*classes, test])):
         return f" That is a class: to skip all of it, use --glob with {name + '::*'!r}."

@@ -8,7 +8,7 @@ from bot.core.base.errors import RefusedError
 from bot.core.config.platforms import Platforms
 from bot.core.edit.idioms.learn import Idioms
 from bot.core.edit.marks import Edit, Marks
-from bot.core.edit.modules import Module, Project
+from bot.core.edit.modules import Codebase, Module
 from bot.core.edit.predicates import Predicates
 from bot.core.edit.short.targets import NoShortEditError, Target, find_target
 from bot.core.edit.source import Source
@@ -20,7 +20,7 @@ from bot.core.ledger.model import Skip
 class TestFile:
     __test__ = False
 
-    project: Project
+    project: Codebase
     platforms: Platforms
     source: Source
     """As it is now."""
@@ -29,7 +29,7 @@ class TestFile:
     """Without our edits, and with the same line numbers."""
 
     @classmethod
-    def read(cls, project: Project, path: str, platforms: Platforms) -> "TestFile | None":
+    def read(cls, project: Codebase, path: str, platforms: Platforms) -> "TestFile | None":
         marked, module = project.marked(path), project.module(path)
         return cls(project, platforms, *marked, module) if marked and module else None
 

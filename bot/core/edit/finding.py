@@ -9,9 +9,9 @@ from bot.core.base.errors import RefusedError, did_you_mean
 from bot.core.base.tickets import Ticket
 from bot.core.base.trees import Tree
 from bot.core.edit.evidence import Evidence, Proof, examine, examine_glob, is_family
-from bot.core.edit.modules import Project
+from bot.core.edit.modules import Codebase
 from bot.core.edit.names import (
-    Reading,
+    NameReading,
     is_test_file,
     literal_start,
     matching_paths,
@@ -25,7 +25,7 @@ _NATIVE = (".cc", ".cpp", ".cxx", ".cu", ".hip", ".c", "CMakeLists.txt", "BUILD"
 
 def locate(tree: Tree, name: str, path_hint: str | None = None) -> Located:
     """Find the test. `path_hint` is its file as a log gave it, on whichever machine."""
-    name, project = name.strip(), Project(tree)
+    name, project = name.strip(), Codebase(tree)
     _refuse_folder(project, name)
     ways = readings(name)
     if not ways:
@@ -47,7 +47,7 @@ def locate(tree: Tree, name: str, path_hint: str | None = None) -> Located:
 
 def locate_glob(tree: Tree, pattern: str) -> Located:
     """Find the file of `path.py::GLOB`. Any other glob is taken for tests that aren't Python."""
-    pattern, project = pattern.strip(), Project(tree)
+    pattern, project = pattern.strip(), Codebase(tree)
     ways = readings(pattern)
     if ".py::" not in pattern:
         _refuse_folder(project, literal_start(pattern))
@@ -95,7 +95,7 @@ def entries_named(ledger: Sequence[Skip], name: str) -> list[Skip]:
     raise RefusedError(f"the ledger has no skip of {name!r}.{advice}")
 
 
-def _refuse_folder(project: Project, name: str) -> None:
+def _refuse_folder(project: Codebase, name: str) -> None:
     """It would be taken for the name of a test that isn't Python, and skip nothing."""
     folder = posixpath.normpath(name.replace("\\", "/"))
     tests = (path for path in project.paths if is_test_file(path))
@@ -110,7 +110,7 @@ def _refuse_folder(project: Project, name: str) -> None:
 
 
 def _candidates(
-    project: Project, ways: list[Reading], hint: str | None
+    project: Codebase, ways: list[NameReading], hint: str | None
 ) -> Iterator[list[tuple[str, str]]]:
     """Yield groups of (path, name). Within a group, none is likelier than another."""
     hinted = matching_paths(hint, project.paths) if hint else []
@@ -125,7 +125,7 @@ def _candidates(
             yield [(path, way.name) for path in _files_naming(project, way.name)]
 
 
-def _files_naming(project: Project, name: str) -> Iterator[str]:
+def _files_naming(project: Codebase, name: str) -> Iterator[str]:
     """Yield the test files that define the name's class, one that it may come from, or its def."""
     classes, test = split_name(name)
     wanted = classes[0] if classes else test.partition("[")[0]
@@ -136,7 +136,7 @@ def _files_naming(project: Project, name: str) -> Iterator[str]:
 
 
 def _examined(
-    project: Project, group: list[tuple[str, str]], refusals: list[RefusedError]
+    project: Codebase, group: list[tuple[str, str]], refusals: list[RefusedError]
 ) -> Iterator[tuple[str, Evidence]]:
     for path, name in group:
         try:
@@ -160,7 +160,7 @@ def _only(name: str, found: dict[str, Evidence]) -> Located:
     return Located(test, path, confirmed, evidence.generator, evidence.positional)
 
 
-def _may_be_foreign(tree: Tree, name: str, ways: list[Reading]) -> bool:
+def _may_be_foreign(tree: Tree, name: str, ways: list[NameReading]) -> bool:
     """`Suite.test_x` and `test_x` are also GoogleTest's and CTest's forms, `a.B.testX` JUnit's."""
     if " (" in name or "::" in name or name.startswith("__main__."):
         return False
@@ -175,7 +175,7 @@ def _ambiguous(name: str, tests: Sequence[str]) -> RefusedError:
     return RefusedError(f"{name!r} is ambiguous. It may be {' or '.join(tests[:5])}{more}.")
 
 
-def _no_file(project: Project, name: str, ways: list[Reading]) -> NoSuchTestError:
+def _no_file(project: Codebase, name: str, ways: list[NameReading]) -> NoSuchTestError:
     if not all(way.file for way in ways):
         return NoSuchTestError(f"no Python file here has the test {name!r}.")
     file = next((way for way in ways if "::" in way.name), ways[0]).file or ""

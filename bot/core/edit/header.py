@@ -24,7 +24,7 @@ _WRAPPED = f"(  {MARK}"
 
 
 @dataclass(frozen=True, slots=True)
-class Header:
+class ImportEditor:
     style: Style
     is_own: Callable[[str], bool]
     """Whether a top-level package is the repository's."""

@@ -6,16 +6,16 @@ from functools import cached_property
 
 from bot.core.edit.evidence import defined_names
 from bot.core.edit.files import TestFile
-from bot.core.edit.lists import Entry, SkipList, is_read, skip_lists
-from bot.core.edit.modules import Project
+from bot.core.edit.lists import ListEntry, SkipList, is_read, skip_lists
+from bot.core.edit.modules import Codebase
 from bot.core.ledger.model import Skip
 
-Line = tuple[SkipList, str]
+ListLine = tuple[SkipList, str]
 
 
 @dataclass(frozen=True)
 class Listing:
-    project: Project
+    project: Codebase
 
     @cached_property
     def lists(self) -> list[SkipList]:
@@ -26,24 +26,24 @@ class Listing:
         return [each for each in self.lists if is_read(self.project, each)]
 
     @cached_property
-    def _ours(self) -> dict[str, list[tuple[SkipList, Entry]]]:
-        found: dict[str, list[tuple[SkipList, Entry]]] = {}
+    def _ours(self) -> dict[str, list[tuple[SkipList, ListEntry]]]:
+        found: dict[str, list[tuple[SkipList, ListEntry]]] = {}
         for listed in self.lists:
             for entry in (each for each in listed.entries if each.is_ours):
                 found.setdefault(entry.test, []).append((listed, entry))
         return found
 
-    def entries_for(self, skip: Skip) -> list[tuple[SkipList, Entry]]:
+    def entries_for(self, skip: Skip) -> list[tuple[SkipList, ListEntry]]:
         return [found for found in self._ours.get(skip.test, ()) if found[1].is_for(skip)]
 
-    def lines_for(self, file: TestFile, skip: Skip) -> list[Line]:
+    def lines_for(self, file: TestFile, skip: Skip) -> list[ListLine]:
         """Return a line for each platform, or none if the skip belongs in the source."""
         if skip.glob or skip.xfail or not self._in_use or _starts_another(file, skip):
             return []
         lines = [self._line(file, skip, name) for name in skip.platforms or [None]]
         return [line for line in lines if line] if all(lines) else []
 
-    def _line(self, file: TestFile, skip: Skip, platform: str | None) -> Line | None:
+    def _line(self, file: TestFile, skip: Skip, platform: str | None) -> ListLine | None:
         """A list is used where it has more of the platform's skips than the source has."""
         idioms = file.predicates.idioms
         if platform and not (platform in file.platforms and file.platforms[platform].learn):
@@ -61,7 +61,7 @@ class Listing:
         return None
 
     def changes(
-        self, added: Sequence[Line], removed: Collection[Skip] | None, kept: Collection[Skip]
+        self, added: Sequence[ListLine], removed: Collection[Skip] | None, kept: Collection[Skip]
     ) -> Iterator[tuple[str, bytes]]:
         """Take out the lines of `removed`, or with None all lines but those of `kept`."""
         gone = {found for skip in removed or () for found in self._keys(skip)}

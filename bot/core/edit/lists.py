@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from bot.core.edit.idioms.machines import Vocabulary
-from bot.core.edit.modules import Project
+from bot.core.edit.modules import Codebase
 from bot.core.ledger.model import Skip
 
 TAG = "[firstfail]"
@@ -27,7 +27,7 @@ _TAIL = re.compile(r"(?i)(?P<word>\s+skip\b)?(?:(?P<bracket>\s*\().*\)|(?P<comme
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ListEntry:
     number: int
     prefix: str
     """What stands before the path, such as `only:rocm/`."""
@@ -50,10 +50,10 @@ class SkipList:
     lines: tuple[bytes, ...]
     base: str
     """The folder that its paths start from, with a final `/` unless it is the root."""
-    entries: tuple[Entry, ...]
+    entries: tuple[ListEntry, ...]
 
     @classmethod
-    def read(cls, project: Project, path: str, data: bytes) -> Self:
+    def read(cls, project: Codebase, path: str, data: bytes) -> Self:
         lines = tuple(data.splitlines(keepends=True))
         texts = (line.decode("utf-8-sig", "replace").strip() for line in lines)
         found = {n: match for n, text in enumerate(texts, 1) if (match := _ENTRY.fullmatch(text))}
@@ -64,10 +64,12 @@ class SkipList:
             ways = splits[match["head"]]
             unprefixed = next((way for way in ways if ":" not in way[1]), ways[0])
             prefix, file = next((w for w in ways if base + w[1] in project.paths), unprefixed)
-            entries.append(Entry(number, prefix, f"{base}{file}::{match['name']}", match["tail"]))
+            entries.append(
+                ListEntry(number, prefix, f"{base}{file}::{match['name']}", match["tail"])
+            )
         return cls(path, lines, base, tuple(entries))
 
-    def examples(self, platform: str | None, vocabulary: Vocabulary) -> list[Entry]:
+    def examples(self, platform: str | None, vocabulary: Vocabulary) -> list[ListEntry]:
         """Return the project's own lines that skip on just this platform, or else everywhere."""
         return [
             entry
@@ -76,7 +78,7 @@ class SkipList:
             if self._platform(entry, vocabulary) == (platform or "")
         ]
 
-    def line_for(self, skip: Skip, examples: Sequence[Entry]) -> str | None:
+    def line_for(self, skip: Skip, examples: Sequence[ListEntry]) -> str | None:
         """Return None if the list has no place for the ticket, or can't name the test."""
         tails = [tail for entry in examples if (tail := _TAIL.fullmatch(entry.tail))]
         said = f"{_plain(f'{skip.ticket}: {skip.reason}')} {TAG}"
@@ -91,7 +93,7 @@ class SkipList:
                 return line if fits else None
         return None
 
-    def changed(self, removed: Iterable[Entry], added: Iterable[str]) -> bytes:
+    def changed(self, removed: Iterable[ListEntry], added: Iterable[str]) -> bytes:
         """A sorted list stays sorted."""
         gone = {entry.number for entry in removed}
         text = [line.rstrip(b"\r\n") for line in self.lines]
@@ -110,7 +112,7 @@ class SkipList:
         data = b"".join(line + ending for line, ending in rows)
         return data if self.lines[-1] != text[-1] else data.rstrip(b"\r\n")
 
-    def _platform(self, entry: Entry, vocabulary: Vocabulary) -> str | None:
+    def _platform(self, entry: ListEntry, vocabulary: Vocabulary) -> str | None:
         """Return the platform that a line or the file's name gives, "" for none, None if unsure."""
         folder = posixpath.basename(posixpath.dirname(self.path))
         words = re.findall(r"[A-Za-z0-9]+", f"{entry.prefix} {posixpath.basename(self.path)}")
@@ -124,13 +126,13 @@ class SkipList:
         return min(narrowest) if len(narrowest) == 1 else None
 
 
-def skip_lists(project: Project) -> list[SkipList]:
+def skip_lists(project: Codebase) -> list[SkipList]:
     paths = [path for path in project.tree.paths() if _FILE.search(path)]
     found = (SkipList.read(project, path, data) for path, data in project.tree.read_many(paths))
     return [each for each in found if each.entries]
 
 
-def is_read(project: Project, listed: SkipList) -> bool:
+def is_read(project: Codebase, listed: SkipList) -> bool:
     """Whether a `conftest.py`, a workflow or a script names the list, so that it has an effect."""
     word = next(iter(re.findall(_SKIPS, listed.path, re.IGNORECASE)[-1:])).encode()
     paths = [path for path in project.tree.paths() if path.endswith(_READERS)]
@@ -145,7 +147,7 @@ def _splits(head: str) -> list[tuple[str, str]]:
     return [(head[:cut], head[cut:]) for cut in cuts]
 
 
-def _base(project: Project, heads: Iterable[list[tuple[str, str]]]) -> str:
+def _base(project: Codebase, heads: Iterable[list[tuple[str, str]]]) -> str:
     by_name: dict[str, list[str]] = {}
     for path in sorted(project.paths):
         by_name.setdefault(posixpath.basename(path), []).append(path)

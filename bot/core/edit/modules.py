@@ -128,7 +128,7 @@ class Lineage:
     foreign: frozenset[str]
 
 
-class Project:
+class Codebase:
     """A tree's Python files. Each is read when first needed, as a read may be a download."""
 
     def __init__(self, tree: Tree) -> None:

@@ -14,7 +14,7 @@ _CLASS = re.compile(r"(\w+(?:\{.*?\})?)::")  # a generated one may end in its va
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class NameReading:
     """One way to take a name."""
 
     file: str | None
@@ -22,19 +22,19 @@ class Reading:
     name: str
 
 
-def readings(text: str) -> list[Reading]:
+def readings(text: str) -> list[NameReading]:
     """Return the ways that `text` may name a Python test; none if it is in no such form."""
     if not text or len(text) > MAX_NAME or not text.isprintable():
         raise RefusedError(f"a test's name is 1 to {MAX_NAME:,} printable characters on one line")
     path, found, name = text.partition(".py::")
     if found:
-        return [Reading(f"{path}.py", pytest_form(name))]
+        return [NameReading(f"{path}.py", pytest_form(name))]
     if re.match(r"[^(]*?\.py(?:$|[:\s])", text):
         raise RefusedError(f"{text!r} names no test. Write path.py::Class::test, or use --glob.")
     if printed := _UNITTEST.fullmatch(text):
         return _from_unittest(text, printed["test"], printed["where"])
     if _WITHOUT_FILE.fullmatch(text):
-        return [Reading(None, text)]
+        return [NameReading(None, text)]
     head, bracket, parameters = text.partition("[")
     parts = head.split(".")
     parts[-1] += bracket + parameters
@@ -44,7 +44,7 @@ def readings(text: str) -> list[Reading]:
     return []
 
 
-def _from_unittest(text: str, test: str, where: str) -> list[Reading]:
+def _from_unittest(text: str, test: str, where: str) -> list[NameReading]:
     """Python 3.11 prints `test (module.Class.test)`, older ones and absl `test (module.Class)`."""
     test = _without_arguments(test)
     holder = re.fullmatch(rf"([\w.-]+?)(?:\.{re.escape(test)})?\)", where)
@@ -69,16 +69,16 @@ def _test_part(parts: list[str]) -> int:
     return after_class[0] if after_class else len(parts) - 1 if in_test_module else max([0, *tests])
 
 
-def _from_dotted(parts: list[str], test: str) -> list[Reading]:
+def _from_dotted(parts: list[str], test: str) -> list[NameReading]:
     """The module may end after any part: what follows is a class, nested classes or nothing."""
     if parts[0] == "__main__":
-        return [Reading(None, "::".join([*parts[1:], test]))]
+        return [NameReading(None, "::".join([*parts[1:], test]))]
     found = [
-        Reading("/".join(parts[:cut]) + ending, "::".join([*parts[cut:], test]))
+        NameReading("/".join(parts[:cut]) + ending, "::".join([*parts[cut:], test]))
         for cut in range(len(parts), 0, -1)
         for ending in (".py", "/__init__.py")
     ]
-    return [*found, Reading(None, f"{parts[0]}::{test}")] if len(parts) == 1 else found
+    return [*found, NameReading(None, f"{parts[0]}::{test}")] if len(parts) == 1 else found
 
 
 def split_name(name: str) -> tuple[list[str], str]:

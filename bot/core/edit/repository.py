@@ -8,14 +8,14 @@ from bot.core.edit.evidence import examine, examine_glob
 from bot.core.edit.files import TestFile
 from bot.core.edit.listing import Listing
 from bot.core.edit.marks import has_marks
-from bot.core.edit.modules import Project
+from bot.core.edit.modules import Codebase
 from bot.core.ledger.model import NoSuchTestError, Skip, split_test
 
 
 class Repository:
     def __init__(self, tree: Tree, platforms: Platforms | None = None) -> None:
         """Only writing needs the platforms."""
-        self.tree, self.project = tree, Project(tree)
+        self.tree, self.project = tree, Codebase(tree)
         self.platforms = platforms or {}
         self.listing = Listing(self.project)
         self._files: dict[str, TestFile | None] = {}
@@ -49,7 +49,7 @@ class Repository:
         return missing(self.project, skip.test, glob=skip.glob)
 
 
-def missing(project: Project, test: str, *, glob: bool) -> NoSuchTestError | None:
+def missing(project: Codebase, test: str, *, glob: bool) -> NoSuchTestError | None:
     """Say why a test can't exist. None where it may, or isn't Python."""
     path, name = split_test(test)
     if path is None:

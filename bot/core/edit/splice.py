@@ -10,7 +10,7 @@ from typing import Self
 
 from bot.core.base.errors import RefusedError
 from bot.core.edit.files import TestFile
-from bot.core.edit.header import Header
+from bot.core.edit.header import ImportEditor
 from bot.core.edit.imports import Import, is_used
 from bot.core.edit.source import Source
 
@@ -80,7 +80,7 @@ def with_imports(
     file: TestFile, source: Source, needed: Iterable[Import] = (), freed: Iterable[str] = ()
 ) -> bytes:
     """Add the `needed` imports to an edited file, and drop those `freed` that it no longer uses."""
-    editor, before = Header(file.style, file.predicates.idioms.is_own), source.header()
+    editor, before = ImportEditor(file.style, file.predicates.idioms.is_own), source.header()
     unused = sorted(name for name in set(freed) if not is_used(name, source.text, source.tree))
     header = reduce(editor.add, sorted(set(needed)), reduce(editor.remove, unused, before))
     return header.data + source.data[len(before.data) :]

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from bot.core.edit.modules import Module, Project
+from bot.core.edit.modules import Codebase, Module
 
 DEFAULT_WIDTH = 88
 
@@ -42,7 +42,7 @@ class Style:
     imports: ImportOrder = ImportOrder()
 
 
-def style_of(project: Project, module: Module) -> Style:
+def style_of(project: Codebase, module: Module) -> Style:
     files = _settings_above(project, module.path)
     tools = _toml(files.get("pyproject.toml", "")).get("tool", {})
     own = (_toml(files[name]) for name in _RUFF[:2] if name in files)
@@ -66,7 +66,7 @@ def style_of(project: Project, module: Module) -> Style:
     )
 
 
-def _settings_above(project: Project, path: str) -> dict[str, str]:
+def _settings_above(project: Codebase, path: str) -> dict[str, str]:
     """Return the nearest file of each name. A `pyproject.toml` counts only if it sets up tools."""
     folders = path.split("/")[:-1]
     names = (*_RUFF, *_OTHERS)
@@ -132,7 +132,7 @@ def _configured_quote(ruff: Mapping[str, Any], everything: str) -> str | None:
     )
 
 
-def _usual_quote(project: Project, module: Module) -> str:
+def _usual_quote(project: Codebase, module: Module) -> str:
     quotes = [*filter(None, _STRING.findall(module.source.text[:50_000]))]
     if len(quotes) < _ENOUGH_STRINGS:
         folder = posixpath.dirname(module.path)

@@ -8,13 +8,13 @@ from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from bot.core.edit import generators
-from bot.core.edit.modules import Class, Lineage, Module, Project, inner_class
+from bot.core.edit.modules import Class, Codebase, Lineage, Module, inner_class
 from bot.core.edit.python import Function, last_name
 
 _INERT_BASES = frozenset({"object", "abc.ABC", "typing.Generic", "typing.Protocol"})
 
 
-class Runner(Flag):
+class Framework(Flag):
     """Whose means can skip a test. Both, where the source doesn't say what the class is."""
 
     UNITTEST = auto()
@@ -68,14 +68,14 @@ class Suite:
         return self.classes[0].module is self.module and self.classes[0].node.name != self.names[-1]
 
     @property
-    def runner(self) -> Runner:
+    def runner(self) -> Framework:
         """unittest finds no nested class, and knows an alias only by the class's own name."""
         if self.lineage is None or len(self.names) > 1 or self.is_alias:
-            return Runner.PYTEST
+            return Framework.PYTEST
         if self.is_case:
-            return Runner.EITHER if self.is_imported else Runner.UNITTEST
+            return Framework.EITHER if self.is_imported else Framework.UNITTEST
         plain = self.lineage.foreign <= _INERT_BASES and self.classes and not self.generated
-        return Runner.PYTEST if plain else Runner.EITHER
+        return Framework.PYTEST if plain else Framework.EITHER
 
     @cached_property
     def is_open(self) -> bool:
@@ -127,10 +127,10 @@ class Suite:
         return self.renames(member) or made_by_call or any(unknown)
 
 
-_SUITES: WeakKeyDictionary[Project, dict[tuple[str, ...], list[Suite]]] = WeakKeyDictionary()
+_SUITES: WeakKeyDictionary[Codebase, dict[tuple[str, ...], list[Suite]]] = WeakKeyDictionary()
 
 
-def suites_named(project: Project, module: Module, names: Sequence[str]) -> list[Suite]:
+def suites_named(project: Codebase, module: Module, names: Sequence[str]) -> list[Suite]:
     """Return each suite that the classes in a test's name may stand for, likeliest first."""
     known = _SUITES.setdefault(project, {})
     if (key := (module.path, *names)) not in known:
@@ -138,7 +138,7 @@ def suites_named(project: Project, module: Module, names: Sequence[str]) -> list
     return known[key]
 
 
-def _find_suites(project: Project, module: Module, names: Sequence[str]) -> list[Suite]:
+def _find_suites(project: Codebase, module: Module, names: Sequence[str]) -> list[Suite]:
     if not names:
         return [Suite(module, ())]
     unknown = Suite(module, tuple(names), Lineage((), frozenset()))
@@ -158,7 +158,7 @@ def _find_suites(project: Project, module: Module, names: Sequence[str]) -> list
     return sorted(found, key=lambda suite: not suite.classes)
 
 
-def suites_in(project: Project, module: Module) -> Iterator[Suite]:
+def suites_in(project: Codebase, module: Module) -> Iterator[Suite]:
     """Yield the module and each class that it defines or imports as a test class."""
     yield Suite(module, ())
     waiting: list[tuple[str, ...]] = [
@@ -180,7 +180,7 @@ def makes_classes(suite: Suite) -> bool:
     return bool(suite.classes) and _is_template(suite.module, suite.classes[0])
 
 
-def _templates(project: Project, module: Module, name: str) -> Iterator[Class]:
+def _templates(project: Codebase, module: Module, name: str) -> Iterator[Class]:
     for known, bindings in module.scope.items():
         node = bindings[-1]
         free = isinstance(node, ast.ClassDef) and generators.names_copies_freely(
@@ -198,7 +198,7 @@ def _is_template(module: Module, cls: Class) -> bool:
     return named or generators.may_be_copied(cls)
 
 
-def _nested(project: Project, outer: Class, names: Sequence[str]) -> Class | None:
+def _nested(project: Codebase, outer: Class, names: Sequence[str]) -> Class | None:
     """An inner class is inherited like any other attribute."""
     for name in names:
         inner = (inner_class(cls, [name]) for cls in project.lineage(outer).classes)

@@ -13,7 +13,7 @@ from bot.core.edit.idioms.machines import GPUS
 from bot.core.edit.idioms.model import Idiom
 from bot.core.edit.imports import configured_imports
 from bot.core.edit.lists import is_read, skip_lists
-from bot.core.edit.modules import Project
+from bot.core.edit.modules import Codebase
 
 _MAX_SHOWN = 5
 
@@ -33,7 +33,7 @@ class Learnt:
 
 def survey(tree: Tree, platforms: Platforms, names: Sequence[str], near: str = "") -> list[Learnt]:
     """Without `names`, it covers CUDA, ROCm and each platform that has an idiom."""
-    idioms = Idioms(Project(tree), platforms, near)
+    idioms = Idioms(Codebase(tree), platforms, near)
     found = []
     for name in names or platforms:
         learnt = [*_from_lists(idioms, name), *_from_source(idioms, name)]
@@ -62,7 +62,7 @@ def _from_source(idioms: Idioms, name: str) -> Iterator[Learnt]:
         yield _described(idioms.project, name, idiom, len(idiom.uses) if used else 0)
 
 
-def _described(project: Project, name: str, idiom: Idiom, uses: int) -> Learnt:
+def _described(project: Codebase, name: str, idiom: Idiom, uses: int) -> Learnt:
     use = max(idiom.uses, key=lambda each: each.alone)
     module = project.module(use.path)
     example = module.source.line(use.line).strip() if module else ""

@@ -12,7 +12,7 @@ from bot.core.edit.files import TestFile
 from bot.core.edit.marks import Edit, read_marks
 from bot.core.edit.rules import Rule, rules_for, tickets_of
 from bot.core.edit.short import reach
-from bot.core.edit.short.forms import Candidate, Forms, Request
+from bot.core.edit.short.forms import Candidate, EditRequest, Forms
 from bot.core.edit.short.importing import Importer
 from bot.core.edit.short.placing import placed, starts_with_definition
 from bot.core.edit.short.selectors import Selector, merged, selector_of, selects
@@ -25,15 +25,15 @@ SMALL = 8
 
 
 @dataclass
-class Plan:
+class EditPlan:
     kept: list[Edit] = field(default_factory=list)
-    new: list[tuple[Request, Candidate]] = field(default_factory=list)
+    new: list[tuple[EditRequest, Candidate]] = field(default_factory=list)
     in_block: dict[Rule, str] = field(default_factory=dict)
     """Each with the reason why no short edit would do."""
 
 
 @dataclass(frozen=True)
-class Writer:
+class SkipWriter:
     file: TestFile
     skips: Sequence[Skip]
     """All that the file must have."""
@@ -56,8 +56,8 @@ class Writer:
             )
         return importer.finished(source, insertions, stale, staying, [new for _, new in plan.new])
 
-    def plan(self, importer: Importer) -> Plan:
-        plan = Plan()
+    def plan(self, importer: Importer) -> EditPlan:
+        plan = EditPlan()
         for request, rules in self._requests(plan):
             is_new = any(rule.is_for(skip) for rule in rules for skip in self.changed)
             there = self.file.edits_at(request.target.owner)
@@ -80,7 +80,7 @@ class Writer:
                 plan.in_block |= {} if same else dict.fromkeys(rules, str(refusal))
         return plan
 
-    def _requests(self, plan: Plan) -> Iterator[tuple[Request, list[Rule]]]:
+    def _requests(self, plan: EditPlan) -> Iterator[tuple[EditRequest, list[Rule]]]:
         """Variants of one def that are skipped alike share a request."""
         file, changed = self.file, self._changed_owners()
         groups: dict[tuple[object, ...], list[tuple[Rule, Target, Selector]]] = defaultdict(list)
@@ -99,7 +99,7 @@ class Writer:
         for _, group in sorted(groups.items(), key=lambda item: repr(item[0])):
             rule, target, _ = group[0]
             for selector in sorted(merged(each for *_, each in group), key=repr):
-                request = Request(target, selector, rule.on, rule.xfail, rule.message)
+                request = EditRequest(target, selector, rule.on, rule.xfail, rule.message)
                 yield request, [each for each, _, own in group if selects(selector, own)]
 
     def _changed_owners(self) -> set[str]:
@@ -109,7 +109,9 @@ class Writer:
                 owners.add(self.file.target(skip.name, glob=skip.glob).owner)
         return owners
 
-    def _best(self, request: Request, candidates: list[Candidate], importer: Importer) -> Candidate:
+    def _best(
+        self, request: EditRequest, candidates: list[Candidate], importer: Importer
+    ) -> Candidate:
         sizes = {}
         for candidate in candidates:
             if (for_imports := importer.lines_for(candidate.imports)) is not None:
@@ -125,14 +127,14 @@ class Writer:
         importer.claim(best.imports)
         return best
 
-    def _is_stale(self, edit: Edit, plan: Plan) -> bool:
+    def _is_stale(self, edit: Edit, plan: EditPlan) -> bool:
         """An edit that has no entry is left for `sync`, unless it is for a changed ticket."""
         replacing = (r.message for r, _ in plan.new if r.target.owner == edit.owner)
         tickets = {str(skip.ticket).lower() for skip in self.changed}
         tickets.update(ticket for message in replacing for ticket in tickets_of(message))
         return edit not in plan.kept and (self.afresh or not tickets.isdisjoint(edit.tickets))
 
-    def _insertions(self, plan: Plan, importer: Importer) -> Iterator[Insertion]:
+    def _insertions(self, plan: EditPlan, importer: Importer) -> Iterator[Insertion]:
         blank_lines = {}
         for request, candidate in sorted(plan.new, key=lambda new: new[0].order):
             target = request.target
@@ -149,7 +151,7 @@ def _is_guard(edit: Edit) -> bool:
     return isinstance(edit.node, ast.If)
 
 
-def _does(edit: Edit, request: Request) -> bool:
+def _does(edit: Edit, request: EditRequest) -> bool:
     """Whether the edit is the request's, leaving the platforms aside."""
     says = edit.message in (request.message, request.message.partition(": ")[0])
     same = (edit.owner, edit.xfail) == (request.target.owner, request.xfail)
@@ -160,7 +162,7 @@ def _is_among(edit: Edit, candidates: Sequence[Candidate]) -> bool:
     return ast.unparse(edit.node) in (ast.unparse(each.node) for each in candidates)
 
 
-def _lines_of(stale: Sequence[Edit], staying: Sequence[Edit], plan: Plan) -> Iterator[range]:
+def _lines_of(stale: Sequence[Edit], staying: Sequence[Edit], plan: EditPlan) -> Iterator[range]:
     guarded = {edit.owner for edit in staying if _is_guard(edit)}
     guarded |= {r.target.owner for r, new in plan.new if isinstance(new.node, ast.If)}
     for edit in stale:
@@ -169,7 +171,7 @@ def _lines_of(stale: Sequence[Edit], staying: Sequence[Edit], plan: Plan) -> Ite
             yield edit.blank_line
 
 
-def _reads_back(source: Source, insertions: Sequence[Insertion], plan: Plan) -> bool:
+def _reads_back(source: Source, insertions: Sequence[Insertion], plan: EditPlan) -> bool:
     """The last check: the new file parses, and its new edits read back as what was meant."""
     try:
         marks = read_marks(Source(source.path, source.outline(insertions)))

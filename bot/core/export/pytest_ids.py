@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from bot.core.base.trees import Tree
 from bot.core.edit.evidence import defined_names
-from bot.core.edit.modules import Module, Project
+from bot.core.edit.modules import Codebase, Module
 from bot.core.export.model import Export
 from bot.core.ledger.model import Skip
 
@@ -29,7 +29,7 @@ def for_pytest(skips: Sequence[Skip], tree: Tree, folder: str) -> Export:
     A subproject with a config of its own becomes the rootdir when pytest is given only its
     tests, so those are spelt both ways.
     """
-    project, configured = Project(tree), _configured_folders(tree)
+    project, configured = Codebase(tree), _configured_folders(tree)
     rootdir = _rootdir(tree, folder, configured)
     roots = [rootdir, *sorted(each for each in configured if _is_in(each, rootdir))]
     arguments, inexact, notes = set(), {}, set()
@@ -50,7 +50,7 @@ def for_pytest(skips: Sequence[Skip], tree: Tree, folder: str) -> Export:
     return Export(sorted(arguments), inexact, sorted(notes))
 
 
-def _inexact(project: Project, skip: Skip, skips: Sequence[Skip]) -> str | None:
+def _inexact(project: Codebase, skip: Skip, skips: Sequence[Skip]) -> str | None:
     if skip.glob and re.search(r"[*?]", skip.name.rstrip("*")):
         return "pytest can only deselect a glob whose one wildcard is a final *"
     if (skip.glob and skip.name.endswith("*")) or not (module := project.module(skip.path or "")):

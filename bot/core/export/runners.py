@@ -53,4 +53,4 @@ def _left_out(skips: Sequence[Skip], machine: DescribedMachine) -> Iterator[str]
     if near:
         names = listing(sorted({name for found in near for name in found}), _SHOWN)
         amount = count(len(near), "skip")
-        yield f"left out {amount} for {names}: --on names this machine's platforms"
+        yield f"left out {amount} for {names}. If this machine is one of those, name it with --on"

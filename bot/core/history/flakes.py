@@ -56,9 +56,13 @@ def _flaky_in(past: Past) -> Iterator[tuple[str | None, list[Sighting]]]:
         brief = [s for s in streaks if s.length < LASTING and s.last is not on_branch[0].last]
         rated = outside(sightings, [streak for streak in streaks if streak.length >= LASTING])
         if not test:  # a whole job that is red in a pull request is likely that change's doing
-            rated = [each for each in rated if each.is_proof or each.last.branch == past.branch]
+            rated = [
+                each
+                for each in rated
+                if each.passed_on_same_code or each.last.branch == past.branch
+            ]
         seen = [each for each in rated if each.is_seen and not each.last.fork]
-        if seen and (len(brief) > 1 or any(each.is_proof for each in seen)):
+        if seen and (len(brief) > 1 or any(each.passed_on_same_code for each in seen)):
             yield test, rated
 
 
@@ -90,7 +94,7 @@ def _flake(test: str | None, sightings: Sequence[Sighting]) -> Flake:
         tuple(dict.fromkeys(each.job for each in own)),
         failed_runs=len(failures),
         runs=len(sightings),
-        proofs=sum(each.is_proof for each in sightings),
+        proofs=sum(each.passed_on_same_code for each in sightings),
         minutes=round(sum(each.minutes for each in failures)) if has_times else None,
         example=max(own, key=lambda each: each.time),
     )

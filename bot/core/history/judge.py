@@ -62,7 +62,7 @@ def _judge_fault(
 def _on_branch(
     failed: Attempt, fault: Fault, sightings: Sequence[Sighting], past: Past
 ) -> Judgement:
-    """History can't tell a first red from a flake, so only a later one is excused."""
+    """Judge a failure on a branch. The first one may be a regression, so it isn't excused."""
     branch = past.branch
     earlier = [
         each
@@ -163,7 +163,7 @@ def _current_streak(on_branch: Sequence[Sighting], failed: Attempt) -> Streak | 
 
 
 def _chance(on_branch: Sequence[Sighting], votes: Sequence[Sighting], half_life: int) -> float:
-    """Estimate how often it fails without the change. One imagined pass keeps few results low."""
+    """Estimate how often it fails without the change. One extra pass smooths small samples."""
     failed, total = 0.0, 1.0
     for group, weight in ((on_branch, _BRANCH_WEIGHT), (votes, 1.0)):
         for each in group:
@@ -176,7 +176,7 @@ def _chance(on_branch: Sequence[Sighting], votes: Sequence[Sighting], half_life:
 def _counts(
     branch: str | None, on_branch: Sequence[Sighting], votes: Sequence[Sighting]
 ) -> Judgement:
-    proofs = [each for each in (*on_branch, *votes) if each.is_proof]
+    proofs = [each for each in (*on_branch, *votes) if each.passed_on_same_code]
     return Judgement(
         Standing.UNKNOWN,
         branch,

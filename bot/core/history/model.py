@@ -37,7 +37,7 @@ class Fault(Struct, frozen=True):
 
 
 class Attempt(Struct, frozen=True, kw_only=True):
-    """Times are seconds since the epoch. With no `branch` or `pull`, it speaks for no code."""
+    """Times are seconds since the epoch. Without `branch` or `pull`, no verdict uses it."""
 
     job: str
     conclusion: Conclusion

@@ -62,7 +62,7 @@ class Sighting:
         return self.last.conclusion == "success" and not self.lasts
 
     @property
-    def is_proof(self) -> bool:
+    def passed_on_same_code(self) -> bool:
         """The same code both had the fault and passed."""
         return self.is_retried or bool(self.failure and self.has_passed)
 
@@ -96,7 +96,9 @@ def sightings_of(
 
 def has(attempt: Attempt, fault: Fault, alike: Collection[Likeness] = POSSIBLY) -> bool:
     own = attempt.faults if fault.test else attempt.own_faults
-    return any(_is_test(fault.test, each.test) and _likeness(fault, each) in alike for each in own)
+    return any(
+        _is_test(fault.test, each.test) and _compare_faults(fault, each) in alike for each in own
+    )
 
 
 def streaks_in(on_branch: Sequence[Sighting]) -> list[Streak]:
@@ -121,7 +123,7 @@ def outside(sightings: Sequence[Sighting], streaks: Sequence[Streak]) -> list[Si
 
 
 @lru_cache(maxsize=1 << 12)
-def _likeness(new: Fault, known: Fault) -> Likeness:
+def _compare_faults(new: Fault, known: Fault) -> Likeness:
     """Compare two faults of one test or job, as a failure is compared with the base branch's."""
     if not new.test and new.identity and not known.identity:
         return Likeness.DIFFERENT

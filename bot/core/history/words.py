@@ -22,7 +22,7 @@ def onset(streak: Streak) -> str:
     if streak.before is None:
         return f"It began with {first} or earlier."
     if streak.is_same_commit:
-        return f"It began without a change: {first} had run without it."
+        return f"No commit caused it: an earlier run of {first} didn't have it."
     if streak.culprit:
         return f"It began with {first}, whose parent passed."
     return f"It began in the range {commit_name(streak.before.commit)}...{first}."

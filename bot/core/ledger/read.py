@@ -11,13 +11,13 @@ from bot.core.base.errors import RefusedError
 from bot.core.base.tickets import Ticket
 from bot.core.base.trees import Tree
 from bot.core.base.yamlfile import item_lines, line_of, load_yaml
-from bot.core.config.model import Name, Section
+from bot.core.config.model import ConfigSection, Name
 from bot.core.ledger.model import LEDGER_DIR, LEDGER_FORMAT, MAX_NAME, MAX_REASON, Skip, split_test
 
 MAX_BYTES = 4 << 20
 
 
-class _Entry(Section, frozen=True):
+class _Entry(ConfigSection, frozen=True):
     test: Annotated[str, Meta(min_length=1, max_length=MAX_NAME)]
     reason: Annotated[str, Meta(min_length=1, max_length=MAX_REASON)]
     platforms: tuple[Name, ...] = ()
@@ -26,7 +26,7 @@ class _Entry(Section, frozen=True):
     added: date | None = None
 
 
-class _File(Section, frozen=True):
+class _File(ConfigSection, frozen=True):
     ticket: str | None
     skips: tuple[_Entry, ...]
     format: Annotated[int, Meta(ge=1)] = LEDGER_FORMAT

@@ -10,7 +10,7 @@ from bot.core.logs import steps
 from bot.core.logs.lines import Cursor, Line
 from bot.core.logs.model import LogRule
 from bot.core.logs.noise import is_wrapper
-from bot.core.logs.steps import End
+from bot.core.logs.steps import StepEnd
 
 ANNOTATION = LogRule("error annotation", "", weight=70, before=1, after=6)
 EXCEPTION = LogRule("exception that ends a traceback", "", weight=80, before=6, after=3)
@@ -94,17 +94,17 @@ class Anchors:
         if rule.specific and len(self._step_errors[rule]) < _ERRORS_KEPT:
             self._step_errors[rule].add(cursor.line.body[:400])
 
-    def end_step(self, cursor: Cursor, end: End, start: int) -> bool:
+    def end_step(self, cursor: Cursor, end: StepEnd, start: int) -> bool:
         """Score the step that began after line `start`, and say whether it went wrong."""
         self._steps += 1
-        if end is End.PASSED:
+        if end is StepEnd.PASSED:
             factor = _PASSED
-        elif end is End.NEXT:
+        elif end is StepEnd.NEXT:
             factor = _ANNOTATED if self._has_annotation else _UNKNOWN
         else:
-            if end is End.FAILED:
+            if end is StepEnd.FAILED:
                 cursor = steps.clean_up_start(cursor, start)
-            self.add(cursor, STEP_END if end is End.FAILED else STOPPED)
+            self.add(cursor, STEP_END if end is StepEnd.FAILED else STOPPED)
             factor = _LATER_FAILED if self._failed_steps else _FAILED
             self._failed_steps += 1
         self._score_step(factor, start, cursor.line.number)

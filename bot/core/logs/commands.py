@@ -48,7 +48,7 @@ _PRINTED = re.compile(
 )
 
 
-class Invocation(NamedTuple):
+class ShellCommand(NamedTuple):
     """One command of a script."""
 
     variables: dict[str, str]
@@ -97,7 +97,7 @@ def printed_command(output: Sequence[str]) -> str | None:
     return None
 
 
-def invocations(script: Iterable[str]) -> list[Invocation]:
+def invocations(script: Iterable[str]) -> list[ShellCommand]:
     """Split a script into its commands. A line that doesn't parse is left out."""
     commands = []
     for line in "\n".join(script).replace("\\\n", " ").split("\n"):
@@ -105,10 +105,10 @@ def invocations(script: Iterable[str]) -> list[Invocation]:
             words = shlex.split(line.replace("&&", " && "), comments=True)
         except ValueError:
             continue
-        commands.append(Invocation({}, []))
+        commands.append(ShellCommand({}, []))
         for word in words:
             if word == "&&":
-                commands.append(Invocation({}, []))
+                commands.append(ShellCommand({}, []))
             elif not commands[-1].words and (assignment := _ASSIGNMENT.match(word)):
                 commands[-1].variables[assignment[1]] = assignment[2]
             elif commands[-1].words or word not in ("export", "env"):
@@ -141,7 +141,7 @@ def _is_showable(text: str) -> bool:
     return len(text) <= _MAX_LENGTH and text.isprintable() and MASK not in redact(text)
 
 
-def _is_harmless(command: Invocation) -> bool:
+def _is_harmless(command: ShellCommand) -> bool:
     variables, words = command
     if any(map(is_unsafe_variable, variables)):
         return False

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bot.core.logs.lines import Line
 from bot.core.logs.model import WAS_RUNNING
-from bot.core.logs.steps import Boundary, End, ends_output
+from bot.core.logs.steps import Boundary, StepEnd, ends_output
 
 _REACH = 1000  # lines, since a crash may dump the stack of every thread
 _SIGNALS = {
@@ -31,7 +31,7 @@ _DIED = re.compile(
 )
 
 
-class Ending(NamedTuple):
+class LastLines(NamedTuple):
     """The last lines that a process printed, and what the CI service says of its death."""
 
     lines: list[Line]
@@ -65,15 +65,15 @@ def is_crash(message: str | None) -> bool:
     return not message or bool(_CRASH.search(message) or _DIED.search(message))
 
 
-def ending(above: Iterable[Line], boundary: Boundary | None = None) -> Ending:
+def ending(above: Iterable[Line], boundary: Boundary | None = None) -> LastLines:
     """`above` is nearest first."""
     lines = takewhile(lambda line: not ends_output(line), islice(above, _REACH))
-    return Ending([*lines][::-1], boundary and _cause(boundary))
+    return LastLines([*lines][::-1], boundary and _cause(boundary))
 
 
 def _cause(boundary: Boundary) -> str | None:
     """A test that was running when the whole job was cancelled is not to blame."""
-    if boundary.end is End.TIMED_OUT or boundary.exit_code == 124:  # as `timeout` exits
+    if boundary.end is StepEnd.TIMED_OUT or boundary.exit_code == 124:  # as `timeout` exits
         return WAS_RUNNING
     if signal := _SIGNALS.get(boundary.exit_code or 0):
         return f"The process was ended by {signal} while this test was running"

@@ -23,7 +23,7 @@ from bot.core.logs.lines import Cursor, Window
 from bot.core.logs.model import SCRIPT, FailingTest, LogFacts
 from bot.core.logs.rules import Matcher, Rules
 from bot.core.logs.runners.reader import RUNNER_TRIGGERS, SCRIPT_TRIGGER, TestReader
-from bot.core.logs.steps import Boundary, End
+from bot.core.logs.steps import Boundary, StepEnd
 from bot.core.logs.windows import windows
 
 _ARTIFACT = r"Artifact ID is (\d{1,18})\b"
@@ -140,7 +140,7 @@ class Scanner:
                 self._anchors.add(cursor.at(error), EXCEPTION)
 
     def _end_step(self, cursor: Cursor, boundary: Boundary) -> None:
-        has_failed = boundary.end in (End.FAILED, End.TIMED_OUT)
+        has_failed = boundary.end in (StepEnd.FAILED, StepEnd.TIMED_OUT)
         went_wrong = self._anchors.end_step(cursor, boundary.end, self._step_start)
         ending = crashes.ending(cursor.above(), boundary) if has_failed else None
         self._tests.end_step(ending, went_wrong)
@@ -148,10 +148,10 @@ class Scanner:
             self._outcomes.add_failed(range(self._step_start, cursor.line.number + 1))
             if len(self._failed_scripts) < 2:
                 self._failed_scripts.add(self._shell.pasteable_script() if has_failed else None)
-        if boundary.end in (End.TIMED_OUT, End.STOPPED) and not self._stopped_at:
+        if boundary.end in (StepEnd.TIMED_OUT, StepEnd.STOPPED) and not self._stopped_at:
             printed = (line.body for line in cursor.above() if line.body and not line.marker)
             self._stopped_at = redact(next(printed, ""))[: excerpt.MAX_WIDTH]
-        if has_failed or boundary.end is End.STOPPED:
+        if has_failed or boundary.end is StepEnd.STOPPED:
             self._outcome = "failed" if has_failed else self._outcome or "stopped"
         self._step_start = boundary.last_line
         self._shell.start_step(cursor.line.number, boundary.header)

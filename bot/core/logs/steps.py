@@ -45,7 +45,7 @@ _LONGEST_HEADER = 1000
 _FAILURES_KEPT = 1000
 
 
-class End(Enum):
+class StepEnd(Enum):
     FAILED = "its command failed"
     TIMED_OUT = "it ran past a time limit of its own"
     STOPPED = "the whole job was cancelled or ran out of time"
@@ -56,7 +56,7 @@ class End(Enum):
 class Boundary(NamedTuple):
     """The service's lines between the output of two steps."""
 
-    end: End
+    end: StepEnd
     """How the step above ended."""
     last_line: int
     exit_code: int | None = None
@@ -80,13 +80,13 @@ class StepOutcomes:
 def boundary(cursor: Cursor) -> Boundary | None:
     line = cursor.line
     if failed := _FAILED.match(line.text):
-        return Boundary(End.FAILED, line.number, int(failed[1]) if failed[1] else None)
+        return Boundary(StepEnd.FAILED, line.number, int(failed[1]) if failed[1] else None)
     if _TIMED_OUT.match(line.text):
-        return Boundary(End.TIMED_OUT, line.number)
+        return Boundary(StepEnd.TIMED_OUT, line.number)
     if _STOPPED.match(line.text):
-        return Boundary(End.STOPPED, line.number)
+        return Boundary(StepEnd.STOPPED, line.number)
     if line.text == "Post job cleanup." or _TRAVIS_SET_UP.match(line.text):
-        return Boundary(End.NEXT, line.number)
+        return Boundary(StepEnd.NEXT, line.number)
     if _starts_step(line) and (header := _actions_header(cursor)):
         return header
     return _travis_outcome(cursor) if _TRAVIS_COMMAND in line.text else None
@@ -133,11 +133,11 @@ def _actions_header(cursor: Cursor) -> Boundary | None:
         if line.marker == "endgroup":
             # A script may open a group of its own, such as "Run tests", which holds its output.
             is_step = not header or any(map(_SETTINGS.match, header))
-            return Boundary(End.NEXT, line.number, header=tuple(header)) if is_step else None
+            return Boundary(StepEnd.NEXT, line.number, header=tuple(header)) if is_step else None
         if line.marker:
             break
         header.append(line.text)
-    return Boundary(End.NEXT, cursor.line.number)
+    return Boundary(StepEnd.NEXT, cursor.line.number)
 
 
 def _travis_outcome(cursor: Cursor) -> Boundary | None:
@@ -149,5 +149,5 @@ def _travis_outcome(cursor: Cursor) -> Boundary | None:
             if outcome[1] is None:  # it will be retried
                 break
             code = int(outcome[1])
-            return Boundary(End.FAILED if code else End.PASSED, line.number, code)
+            return Boundary(StepEnd.FAILED if code else StepEnd.PASSED, line.number, code)
     return None

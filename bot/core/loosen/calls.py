@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 from bot.core.base.errors import RefusedError
 from bot.core.edit.imports import names_in
-from bot.core.edit.modules import Module, Project
+from bot.core.edit.modules import Codebase, Module
 from bot.core.edit.python import Function, arguments_of, last_name
-from bot.core.loosen.figures import Form
+from bot.core.loosen.figures import AssertionForm
 from bot.core.loosen.names import definition_of, functions_in, reads, sources_of
-from bot.core.loosen.steps import Step
+from bot.core.loosen.steps import SourceFrame
 from bot.core.loosen.variants import Variant
 
 _POSITIONS = {
@@ -73,7 +73,11 @@ class Slot:
 
 
 def slot_of(
-    project: Project, variant: Variant, steps: Sequence[Step], form: Form, keyword: str
+    project: Codebase,
+    variant: Variant,
+    steps: Sequence[SourceFrame],
+    form: AssertionForm,
+    keyword: str,
 ) -> Slot:
     """Go outwards from the comparison for as long as the tolerance is a function's parameter."""
     if not steps:
@@ -96,7 +100,7 @@ def slot_of(
     return slot
 
 
-def _is_private(step: Step, variant: Variant) -> bool:
+def _is_private(step: SourceFrame, variant: Variant) -> bool:
     """A helper with one caller may be edited if it sees the test's parameters, or it has none."""
     name, module = step.function.name, variant.file.module
     if step.function in functions_in(variant.function):
@@ -105,7 +109,7 @@ def _is_private(step: Step, variant: Variant) -> bool:
     return is_alone and variant.selector == {} and not name.startswith("test")
 
 
-def _of_decorator(project: Project, variant: Variant, keyword: str) -> Slot:
+def _of_decorator(project: Codebase, variant: Variant, keyword: str) -> Slot:
     calls = [each for each in variant.function.decorator_list if isinstance(each, ast.Call)]
     slots = [_argument(project, variant.file.module, call, keyword) for call in calls]
     comparing = (each for each in slots if _COMPARES.search(each.name))
@@ -116,8 +120,8 @@ def _of_decorator(project: Project, variant: Variant, keyword: str) -> Slot:
     return replace(found, is_decorator=True)
 
 
-def _innermost(project: Project, step: Step, form: Form, keyword: str) -> Slot:
-    if form is Form.BOUND:
+def _innermost(project: Codebase, step: SourceFrame, form: AssertionForm, keyword: str) -> Slot:
+    if form is AssertionForm.BOUND:
         return Slot(None, keyword, _limit(step.statement))
     calls = _calls(step.statement)
     named = [call for call in calls if _COMPARES.search(last_name(call))]
@@ -140,7 +144,7 @@ def _limit(statement: ast.stmt) -> ast.expr:
     raise RefusedError(f"line {statement.lineno} is not one comparison with a limit")
 
 
-def _argument(project: Project, module: Module, call: ast.Call, keyword: str) -> Slot:
+def _argument(project: Codebase, module: Module, call: ast.Call, keyword: str) -> Slot:
     """A wrapper that has no frame may have one name, such as `tol`, for both tolerances."""
     callee = definition_of(project, module, call)
     names = [*(arguments_of(callee) if callee else ()), *(k.arg or "" for k in call.keywords)]

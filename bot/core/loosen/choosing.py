@@ -7,17 +7,17 @@ from dataclasses import replace
 
 from bot.core.base.errors import RefusedError
 from bot.core.edit.imports import names_in
-from bot.core.edit.modules import Project
+from bot.core.edit.modules import Codebase
 from bot.core.edit.python import Function, arguments_of
 from bot.core.edit.short.selectors import Selector
 from bot.core.edit.splice import code_of
 from bot.core.loosen import tables
 from bot.core.loosen.calls import ANY_TOLERANCE, Slot, slot_of
-from bot.core.loosen.figures import Form, Miss, Widening, round_up, spelt
+from bot.core.loosen.figures import AssertionForm, Miss, Widening, round_up, spelt
 from bot.core.loosen.literals import Leaf, is_dedicated, leaves_of
 from bot.core.loosen.model import ChangedError, Choice
 from bot.core.loosen.names import loop_names, scopes_of, sources_of
-from bot.core.loosen.steps import Step
+from bot.core.loosen.steps import SourceFrame
 from bot.core.loosen.variants import Variant
 
 _APPROX_DEFAULTS = {"rel": 1e-6, "abs": 1e-12}
@@ -26,7 +26,9 @@ _TORCH_DEFAULTS = ((1e-3, 1e-5), (1.6e-2, 1e-5), (1.3e-6, 1e-5), (1e-7, 1e-7))
 _OF_DTYPES = re.compile(r"(?i)dtype|\.(?:b?float|half|double|complex)\d*\b(?!\()")
 
 
-def choose(project: Project, variant: Variant, steps: Sequence[Step], miss: Miss) -> list[Choice]:
+def choose(
+    project: Codebase, variant: Variant, steps: Sequence[SourceFrame], miss: Miss
+) -> list[Choice]:
     """Take the first of the miss's options that the source has a place for, and what it needs."""
     refusals = []
     for widening in miss.options:
@@ -35,18 +37,18 @@ def choose(project: Project, variant: Variant, steps: Sequence[Step], miss: Miss
                 return [choice]
             slot = slot_of(project, variant, steps, miss.form, widening.keyword)
             own = _unscaled(miss, widening, slot, steps) if slot.is_scaled else widening
-            if miss.form is Form.TORCH and not slot.value:
+            if miss.form is AssertionForm.TORCH and not slot.value:
                 _check_defaults(miss, slot, steps)
             choice = (_given if slot.value else _added)(variant, miss, own, slot)
             return [choice, *_partner(variant, miss, choice)]
         except RefusedError as refusal:
             refusals.append(refusal)
-            if isinstance(refusal, ChangedError) and miss.form is not Form.APPROX:
+            if isinstance(refusal, ChangedError) and miss.form is not AssertionForm.APPROX:
                 break
     raise refusals[0]
 
 
-def _check_defaults(miss: Miss, slot: Slot, steps: Sequence[Step]) -> None:
+def _check_defaults(miss: Miss, slot: Slot, steps: Sequence[SourceFrame]) -> None:
     """torch's defaults go by dtype, so figures in their place may be tighter for another one."""
     if ((default := _default(slot)) and not _is_none(default)) or slot.starred:
         return
@@ -59,7 +61,7 @@ def _check_defaults(miss: Miss, slot: Slot, steps: Sequence[Step]) -> None:
         raise RefusedError("the tolerance in the log is neither at the call nor torch's default")
 
 
-def _loops_over_dtypes(step: Step) -> bool:
+def _loops_over_dtypes(step: SourceFrame) -> bool:
     loops = (each for each in ast.walk(step.function) if isinstance(each, ast.For))
     around = (each for each in loops if step.statement in ast.walk(each))
     return any(_OF_DTYPES.search(ast.unparse(ast.Tuple([e.target, e.iter]))) for e in around)
@@ -119,7 +121,7 @@ def _names_a_limit(node: ast.expr, variant: Variant) -> bool:
 def _is_number(slot: Slot, miss: Miss, leaves: Sequence[Leaf]) -> bool:
     """A wrapper may take a table, and torch takes `None`."""
     is_direct = slot.is_known and not (slot.callee or slot.takes_none or slot.is_decorator)
-    is_scalar = miss.form not in (Form.NUMPY, Form.TORCH) or is_direct
+    is_scalar = miss.form not in (AssertionForm.NUMPY, AssertionForm.TORCH) or is_direct
     return all(
         leaf.number is not None
         or isinstance(leaf.node, ast.BinOp)
@@ -134,7 +136,11 @@ def _added(variant: Variant, miss: Miss, widening: Widening, slot: Slot) -> Choi
         return _starred(variant, miss, widening, slot, slot.starred[-1])
     if not _takes(slot):
         raise RefusedError(f"nothing shows that {slot.name} takes `{slot.keyword}`")
-    if miss.form is Form.ALMOST_EQUAL and widening.keyword == "delta" and "places" in miss.printed:
+    if (
+        miss.form is AssertionForm.ALMOST_EQUAL
+        and widening.keyword == "delta"
+        and "places" in miss.printed
+    ):
         return _for_places(variant, miss, widening, slot)
     default = _default(slot)
     number = Leaf(default).number if default else _APPROX_DEFAULTS.get(slot.keyword)
@@ -151,7 +157,7 @@ def _rest(miss: Miss, widening: Widening, slot: Slot) -> str:
     """Return what stands for the default. Only the libraries that take `None` have several."""
     if default := _default(slot):
         return "None" if _is_none(default) else spelt(widening.old, slot.keyword)
-    takes_none = slot.takes_none or miss.form in (Form.TORCH, Form.APPROX)
+    takes_none = slot.takes_none or miss.form in (AssertionForm.TORCH, AssertionForm.APPROX)
     return "None" if takes_none else spelt(widening.old, slot.keyword)
 
 
@@ -180,9 +186,13 @@ def _partner(variant: Variant, miss: Miss, choice: Choice) -> list[Choice]:
         return (
             [Choice(unset, other, choice.selector, other.value, form="None")] if other.value else []
         )
-    if miss.form is Form.APPROX and slot.keyword == "abs" and not (slot.value or choice.node):
+    if (
+        miss.form is AssertionForm.APPROX
+        and slot.keyword == "abs"
+        and not (slot.value or choice.node)
+    ):
         name, value = "rel", _APPROX_DEFAULTS["rel"]
-    elif miss.form is Form.TORCH and slot.keyword in miss.printed:
+    elif miss.form is AssertionForm.TORCH and slot.keyword in miss.printed:
         name, value = next(each for each in miss.printed.items() if each[0] != slot.keyword)
     else:
         return []
@@ -212,12 +222,12 @@ def _for_places(variant: Variant, miss: Miss, widening: Widening, slot: Slot) ->
     return Choice(widening, slot, _selector(variant, slot), rest="None")
 
 
-def _unscaled(miss: Miss, widening: Widening, slot: Slot, steps: Sequence[Step]) -> Widening:
+def _unscaled(miss: Miss, widening: Widening, slot: Slot, steps: Sequence[SourceFrame]) -> Widening:
     """The message has a multiple of the figure, so only the logged source shows it unchanged."""
     given = slot.value or _default(slot)
     number = Leaf(given).number if given else None
     is_shown = all(step.is_shown for step in steps if slot.call in list(ast.walk(step.statement)))
-    if not (number and is_shown and miss.form is Form.NUMPY):
+    if not (number and is_shown and miss.form is AssertionForm.NUMPY):
         raise RefusedError(
             f"{slot.name} scales `{slot.keyword}`, and the log doesn't show from what"
         )

@@ -31,7 +31,7 @@ _DESIRED = re.compile(r"^ *(?:DESIRED|y): (.*)", re.MULTILINE | re.DOTALL)
 _DECIBELS = re.compile(r"(?i)s[qi]?n[ra]|\bdb\b")
 
 
-class Form(Enum):
+class AssertionForm(Enum):
     NUMPY = auto()
     TORCH = auto()
     """It wants `atol` and `rtol` together."""
@@ -58,7 +58,7 @@ class Widening:
 
 @dataclass(frozen=True, slots=True)
 class Miss:
-    form: Form
+    form: AssertionForm
     options: tuple[Widening, ...]
     """Each is enough by itself. The least growth is first, since the other may end the check."""
     printed: dict[str, float]
@@ -70,7 +70,7 @@ class Miss:
 
     def has_printed(self, value: float | None, widening: Widening) -> bool:
         """`pytest.approx` prints two digits of its tolerance, and NumPy six."""
-        slack = 0.06 if self.form is Form.APPROX else 1e-5
+        slack = 0.06 if self.form is AssertionForm.APPROX else 1e-5
         return value is not None and math.isclose(value, widening.old, rel_tol=slack)
 
 
@@ -104,7 +104,7 @@ def read_miss(message: str, statement: str) -> Miss:
         if miss := read(text, size):
             return miss
     if widening := _bound(text, statement):
-        return Miss(Form.BOUND, (widening,), {}, size)
+        return Miss(AssertionForm.BOUND, (widening,), {}, size)
     raise RefusedError("its message doesn't give both the error and the tolerance")
 
 
@@ -152,7 +152,10 @@ def _pair(text: str, size: Mismatch) -> Miss | None:
     options = [each for each in options if each.growth <= MAX_FACTOR * (2 if size.factor else 1)]
     if not options:
         raise _grows_too_much("atol")
-    form, printed = Form.TORCH if is_torch else Form.NUMPY, {"atol": atol, "rtol": rtol}
+    form, printed = (
+        AssertionForm.TORCH if is_torch else AssertionForm.NUMPY,
+        {"atol": atol, "rtol": rtol},
+    )
     dtype = None if is_torch else _dtype(text)
     return Miss(form, tuple(options), printed, size, dtype, "failure occurred for item" in text)
 
@@ -200,7 +203,7 @@ def _approx(text: str, size: Mismatch) -> Miss | None:
     near = tuple(each for each in options if each.growth <= MAX_FACTOR)
     if not near:
         raise _grows_too_much(min(options, key=lambda each: each.growth).keyword)
-    return Miss(Form.APPROX, near, {}, size)
+    return Miss(AssertionForm.APPROX, near, {}, size)
 
 
 def _almost_equal(text: str, size: Mismatch) -> Miss | None:
@@ -213,14 +216,14 @@ def _almost_equal(text: str, size: Mismatch) -> Miss | None:
     options = [_widening("delta", allowed, error)]
     if found[2] == "places":
         options.append(Widening("places", stated, math.floor(-math.log10(2 * error * _MARGIN))))
-    return Miss(Form.ALMOST_EQUAL, tuple(options), {found[2]: stated}, size)
+    return Miss(AssertionForm.ALMOST_EQUAL, tuple(options), {found[2]: stated}, size)
 
 
 def _decimals(text: str, size: Mismatch) -> Miss | None:
     if not ((found := re.search(r"almost equal to (\d+) decimals", text)) and size.error):
         return None
     fewer = math.floor(-math.log10(size.error * _MARGIN / 1.5))
-    return Miss(Form.DECIMALS, (Widening("decimal", int(found[1]), fewer),), {}, size)
+    return Miss(AssertionForm.DECIMALS, (Widening("decimal", int(found[1]), fewer),), {}, size)
 
 
 def _find_bound(text: str) -> re.Match[str] | None:

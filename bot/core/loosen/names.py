@@ -3,7 +3,7 @@
 import ast
 
 from bot.core.edit.imports import names_in
-from bot.core.edit.modules import Module, Project
+from bot.core.edit.modules import Codebase, Module
 from bot.core.edit.python import Definition, Function, dotted, last_line, statements
 
 
@@ -23,7 +23,7 @@ def scopes_of(node: ast.expr, tree: ast.Module) -> list[Definition | ast.Module]
     return found
 
 
-def definition_of(project: Project, module: Module, call: ast.Call) -> Function | None:
+def definition_of(project: Codebase, module: Module, call: ast.Call) -> Function | None:
     """Find the project's function that is called, in the caller's file or one that it imports."""
     head, *rest = dotted(call).split(".")
     homes = [module] if head == "self" or not rest else []

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from bot.core.base.errors import RefusedError
-from bot.core.edit.modules import Module, Project
+from bot.core.edit.modules import Codebase, Module
 from bot.core.edit.python import Function, last_line, last_name, nested, statements
 from bot.core.logs.model import Frame
 from bot.core.loosen.names import functions_in
@@ -13,7 +13,7 @@ from bot.core.loosen.variants import Variant
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class SourceFrame:
     """A frame, found in the source."""
 
     module: Module
@@ -24,9 +24,9 @@ class Step:
     """The log has all of its lines."""
 
 
-def steps_of(project: Project, frames: Sequence[Frame], variant: Variant) -> list[Step]:
+def steps_of(project: Codebase, frames: Sequence[Frame], variant: Variant) -> list[SourceFrame]:
     """Return the frames from the test's own inwards. There are none if a decorator compared."""
-    steps: list[Step] = []
+    steps: list[SourceFrame] = []
     own, body = variant.file.module, variant.function
     for frame in frames:
         module = _module_of(project, frame.path, own)
@@ -44,7 +44,7 @@ def steps_of(project: Project, frames: Sequence[Frame], variant: Variant) -> lis
     return steps
 
 
-def _module_of(project: Project, logged: str, own: Module) -> Module | None:
+def _module_of(project: Codebase, logged: str, own: Module) -> Module | None:
     """A log's path may be absolute on the runner, or start in a folder below the root."""
     path = "/" + logged.replace("\\", "/").removeprefix("./")
     if path.endswith(f"/{own.path}") or f"/{own.path}".endswith(path):
@@ -53,11 +53,13 @@ def _module_of(project: Project, logged: str, own: Module) -> Module | None:
     return project.readable(max(within, key=len)) if within else None
 
 
-def _find(module: Module, frame: Frame, within: ast.AST) -> Step | None:
+def _find(module: Module, frame: Frame, within: ast.AST) -> SourceFrame | None:
     """Lines above may have come and gone, but then only the one call of its kind can be meant."""
     found = [
         (
-            Step(module, function, statement, number + len(frame.source) > last_line(statement)),
+            SourceFrame(
+                module, function, statement, number + len(frame.source) > last_line(statement)
+            ),
             number,
         )
         for function in functions_in(within)

@@ -6,7 +6,7 @@ from bot.core.base.errors import RefusedError
 from bot.core.edit.python import arguments_of, dotted, last_name
 from bot.core.edit.splice import code_of
 from bot.core.loosen.calls import Slot
-from bot.core.loosen.figures import Form, Miss, Widening, spelt
+from bot.core.loosen.figures import AssertionForm, Miss, Widening, spelt
 from bot.core.loosen.literals import Leaf
 from bot.core.loosen.model import ChangedError, Choice
 from bot.core.loosen.variants import Variant, same_value
@@ -67,7 +67,11 @@ def in_override(variant: Variant, miss: Miss, widening: Widening) -> Choice | No
     if not dtype or asserts != ["self.assertEqual"] or len(overrides) != 1:
         return None
     [call], table = overrides, overrides[0].args[0]
-    if not isinstance(table, ast.Dict) or not all(table.keys) or miss.form is not Form.TORCH:
+    if (
+        not isinstance(table, ast.Dict)
+        or not all(table.keys)
+        or miss.form is not AssertionForm.TORCH
+    ):
         return None
     slot, pairs = (
         Slot(call, widening.keyword, table, is_decorator=True),

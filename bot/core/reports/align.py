@@ -16,7 +16,7 @@ _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 _LONGEST_SUFFIX = 12
 
-Cell = TypeVar("Cell")
+CellValue = TypeVar("CellValue")
 
 
 class Aligned(NamedTuple):
@@ -89,9 +89,11 @@ def _by_id(
     return results
 
 
-def _joined(columns: Sequence[Mapping[str, Cell]]) -> Iterator[tuple[str, tuple[Cell | None, ...]]]:
+def _joined(
+    columns: Sequence[Mapping[str, CellValue]],
+) -> Iterator[tuple[str, tuple[CellValue | None, ...]]]:
     """Join a name to a longer spelling of it, if just one fits and no machine has both."""
-    partial: dict[str, tuple[Cell | None, ...]] = {}
+    partial: dict[str, tuple[CellValue | None, ...]] = {}
     names = list(dict.fromkeys(name for column in columns for name in column))
     rows = zip(*(map(column.get, names) for column in columns), strict=True)
     for name, cells in zip(names, rows, strict=True):
@@ -114,8 +116,8 @@ def _joined(columns: Sequence[Mapping[str, Cell]]) -> Iterator[tuple[str, tuple[
 
 
 def _together(
-    ours: Sequence[Cell | None], theirs: Sequence[Cell | None]
-) -> tuple[Cell | None, ...] | None:
+    ours: Sequence[CellValue | None], theirs: Sequence[CellValue | None]
+) -> tuple[CellValue | None, ...] | None:
     pairs = list(zip(ours, theirs, strict=True))
     if any(a is not None and b is not None for a, b in pairs):
         return None

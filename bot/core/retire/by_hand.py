@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 
-from bot.core.audit.constructs import Case, Construct, Constructs
+from bot.core.audit.constructs import Alternative, Construct, Constructs
 from bot.core.audit.judge import reason_is_fault, reason_is_need
 from bot.core.audit.model import SourceSkip
 from bot.core.audit.python import python_skips
@@ -24,7 +24,7 @@ _SKIPS = re.compile(r"(?i)(?:raise |return )?[\w.]*(?:skip|xfail)")
 @dataclass(frozen=True, slots=True)
 class HandSkip:
     construct: Construct
-    faults: tuple[Case, ...]
+    faults: tuple[Alternative, ...]
     """Its cases that hide a fault. The others state a need."""
 
     @property
@@ -60,7 +60,7 @@ class HandSkips:
                 )
 
 
-def _is_fault(skip: SourceSkip, case: Case) -> bool:
+def _is_fault(skip: SourceSkip, case: Alternative) -> bool:
     """With no reason that says which, a skip for a platform or for everywhere is for a fault."""
     if case.asks_for_equipment or reason_is_need(skip.reason):
         return False

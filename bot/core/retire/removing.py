@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from bot.core.audit.constructs import Case
+from bot.core.audit.constructs import Alternative
 from bot.core.base.trees import Changes, Tree
 from bot.core.config.platforms import Platforms
 from bot.core.edit.files import TestFile
@@ -27,7 +27,7 @@ _CONDITIONAL = {"pytest.mark.skip": "skipif", "unittest.skip": "skipIf"}
 @dataclass(frozen=True, slots=True)
 class Removal:
     skip: HandSkip
-    cases: Sequence[Case]
+    cases: Sequence[Alternative]
     """Those that go."""
     stays: Sequence[str] = ()
     """The platforms on which these cases go on skipping."""
@@ -80,7 +80,7 @@ class _Editor:
             self._whole(construct.path)
         elif going:
             self._alternatives(construct.path, construct.condition, going)
-        elif construct.cases == (Case(),):
+        elif construct.cases == (Alternative(),):
             self._only_on(construct.path, removal.stays)
         else:
             for case in removal.cases:
@@ -104,7 +104,7 @@ class _Editor:
             self._statements[holder] = above
 
     def _alternatives(
-        self, path: Sequence[ast.AST], condition: ast.expr | None, going: Sequence[Case]
+        self, path: Sequence[ast.AST], condition: ast.expr | None, going: Sequence[Alternative]
     ) -> None:
         """An `if` that does more than skip keeps its condition, and so its skip."""
         guard = next((n for n in path if isinstance(n, ast.If) and n.test is condition), None)

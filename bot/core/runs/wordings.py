@@ -8,7 +8,7 @@ from enum import Enum, auto
 from bot.core.runs.model import Job
 
 
-class Kind(Enum):
+class MessageKind(Enum):
     FAIL_FAST = auto()
     SUPERSEDED = auto()
     ACTOR = auto()
@@ -25,13 +25,13 @@ class Kind(Enum):
     INVALID_WORKFLOW = auto()
 
 
-STOPPED = (Kind.FAIL_FAST, Kind.SUPERSEDED, Kind.ACTOR)
+STOPPED = (MessageKind.FAIL_FAST, MessageKind.SUPERSEDED, MessageKind.ACTOR)
 """Something outside the job ended it, whatever else the job reports."""
 
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    kind: Kind
+    kind: MessageKind
     text: str
     detail: str | None = None
     """The matrix key, concurrency group, login, step, exit code or megabytes left."""
@@ -44,40 +44,67 @@ _WORDINGS = tuple(
     (kind, re.compile(pattern, re.IGNORECASE))
     for kind, pattern in (
         (
-            Kind.FAIL_FAST,
+            MessageKind.FAIL_FAST,
             r"The (?:job|strategy configuration) was cancell?ed because "
             r"[\"'`“]?([^\"'`“”]+?)[\"'`”]? failed",
         ),
         (
-            Kind.SUPERSEDED,
+            MessageKind.SUPERSEDED,
             r"Cancell?ing since a higher priority waiting request(?: for '?(.*?)'? exists\.?$)?",
         ),
-        (Kind.ACTOR, r"The (?:run|job) was cancell?ed (?:forcefully )?by @?([\w-]+(?:\[bot\])?)"),
-        (Kind.NO_RUNNER, r"The job has exceeded the maximum execution time while awaiting a runn"),
-        (Kind.NO_RUNNER, r"Th(?:is|e) request was automatically failed because there were no"),
-        (Kind.NO_RUNNER, r"The job was not acquired by Runner"),
-        (Kind.NO_RUNNER, r"The job was not started because it repeatedly failed to be acquired"),
-        (Kind.NO_RUNNER, r"No runner matching the specified labels was found"),
-        (Kind.NO_RUNNER, r"GitHub Actions has encountered an internal error"),
-        (Kind.NO_RUNNER, r"(?:Error: )*pod failed to come online"),
-        (Kind.OUTAGE, r"Internal server error\. Correlation ID: "),
-        (Kind.NO_RUNNER, r"This is a scheduled \S+ (?:brownout|retirement)"),
-        (Kind.BILLING, r"The job was not started because"),
-        (Kind.JOB_TIMEOUT, r"The job (?:running on .*)?has exceeded the maximum (?:execution )?t"),
-        (Kind.DISK_FULL, r"(?:Unhandled exception\. )?System\.IO\.IOException: No space left on"),
-        (Kind.DISK_FULL, r"(?:System\.IO\.IOException: )?There is not enough space on the disk"),
-        (Kind.DISK_FULL, r"No space left on device"),
-        (Kind.RUNNER_LOST, r"The (?:self-hosted |hosted )?runner\b.* lost communication with"),
-        (Kind.RUNNER_LOST, r"The runner has received a shutdown signal"),
-        (Kind.RUNNER_LOST, r"Operating system is shutting down for computer"),
-        (Kind.RUNNER_LOST, r"The hosted runner encountered an error while running your job"),
-        (Kind.RUNNER_LOST, r"An error occurr?ed while provisioning resources"),
-        (Kind.RUNNER_LOST, r"Received request to deprovision"),
-        (Kind.STEP_TIMEOUT, r"The (?:action|background step) (?:'(.*)' )?has timed out"),
-        (Kind.EXIT_CODE, r"Process completed with exit code (-?\d+)"),
-        (Kind.INTERRUPTED, r"(?:The operation|A task) was cancell?ed\.?$"),
-        (Kind.LOW_DISK, r"You are running out of disk space(?:.*Free space left: (\d+) MB)?"),
-        (Kind.INVALID_WORKFLOW, r"Invalid workflow file|The workflow is not valid"),
+        (
+            MessageKind.ACTOR,
+            r"The (?:run|job) was cancell?ed (?:forcefully )?by @?([\w-]+(?:\[bot\])?)",
+        ),
+        (
+            MessageKind.NO_RUNNER,
+            r"The job has exceeded the maximum execution time while awaiting a runn",
+        ),
+        (
+            MessageKind.NO_RUNNER,
+            r"Th(?:is|e) request was automatically failed because there were no",
+        ),
+        (MessageKind.NO_RUNNER, r"The job was not acquired by Runner"),
+        (
+            MessageKind.NO_RUNNER,
+            r"The job was not started because it repeatedly failed to be acquired",
+        ),
+        (MessageKind.NO_RUNNER, r"No runner matching the specified labels was found"),
+        (MessageKind.NO_RUNNER, r"GitHub Actions has encountered an internal error"),
+        (MessageKind.NO_RUNNER, r"(?:Error: )*pod failed to come online"),
+        (MessageKind.OUTAGE, r"Internal server error\. Correlation ID: "),
+        (MessageKind.NO_RUNNER, r"This is a scheduled \S+ (?:brownout|retirement)"),
+        (MessageKind.BILLING, r"The job was not started because"),
+        (
+            MessageKind.JOB_TIMEOUT,
+            r"The job (?:running on .*)?has exceeded the maximum (?:execution )?t",
+        ),
+        (
+            MessageKind.DISK_FULL,
+            r"(?:Unhandled exception\. )?System\.IO\.IOException: No space left on",
+        ),
+        (
+            MessageKind.DISK_FULL,
+            r"(?:System\.IO\.IOException: )?There is not enough space on the disk",
+        ),
+        (MessageKind.DISK_FULL, r"No space left on device"),
+        (
+            MessageKind.RUNNER_LOST,
+            r"The (?:self-hosted |hosted )?runner\b.* lost communication with",
+        ),
+        (MessageKind.RUNNER_LOST, r"The runner has received a shutdown signal"),
+        (MessageKind.RUNNER_LOST, r"Operating system is shutting down for computer"),
+        (MessageKind.RUNNER_LOST, r"The hosted runner encountered an error while running your job"),
+        (MessageKind.RUNNER_LOST, r"An error occurr?ed while provisioning resources"),
+        (MessageKind.RUNNER_LOST, r"Received request to deprovision"),
+        (MessageKind.STEP_TIMEOUT, r"The (?:action|background step) (?:'(.*)' )?has timed out"),
+        (MessageKind.EXIT_CODE, r"Process completed with exit code (-?\d+)"),
+        (MessageKind.INTERRUPTED, r"(?:The operation|A task) was cancell?ed\.?$"),
+        (
+            MessageKind.LOW_DISK,
+            r"You are running out of disk space(?:.*Free space left: (\d+) MB)?",
+        ),
+        (MessageKind.INVALID_WORKFLOW, r"Invalid workflow file|The workflow is not valid"),
     )
 )
 
@@ -93,13 +120,13 @@ def recognize(text: str) -> Message | None:
     return None
 
 
-def messages_of(job: Job) -> tuple[dict[Kind, Message], tuple[str, ...]]:
+def messages_of(job: Job) -> tuple[dict[MessageKind, Message], tuple[str, ...]]:
     """Split a job's annotations into GitHub's own messages and the errors of its steps."""
-    said: dict[Kind, Message] = {}
+    said: dict[MessageKind, Message] = {}
     errors = []
     for text, is_error in _texts(job):
         message = recognize(text)
-        if message and (is_error or message.kind is not Kind.DISK_FULL):
+        if message and (is_error or message.kind is not MessageKind.DISK_FULL):
             said.setdefault(message.kind, message)
         elif is_error:
             errors.append(text)

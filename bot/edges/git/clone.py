@@ -12,7 +12,7 @@ from bot.core.base.errors import RefusedError
 from bot.core.base.trees import Changes
 from bot.edges.git import files, merging, remote
 from bot.edges.git.commits import read_commits, write_commit
-from bot.edges.git.folders import Lease
+from bot.edges.git.folders import FolderLock
 from bot.edges.git.process import Git
 
 _KEPT_TREES = 2  # the main branch's, and one other. A large repository's list takes megabytes.
@@ -38,7 +38,7 @@ class Clone:
 
     def close(self) -> None:
         """Let the cache evict the repository. Its trees can't be read after this."""
-        self._git.lease.close()
+        self._git.folder_lock.close()
 
     def branches(self) -> dict[str, str]:
         """Ask the remote for its branches and their tips."""
@@ -174,8 +174,8 @@ class GitCache:
 
     def open(self, url: str, token: str, committer: Person) -> Clone:
         """Touches neither disk nor network. An empty token reads a public repository."""
-        lease = Lease(self._root, url, self._max_bytes, self._timeout)
-        return Clone(Git(lease, url, token, self._timeout), committer)
+        lock = FolderLock(self._root, url, self._max_bytes, self._timeout)
+        return Clone(Git(lock, url, token, self._timeout), committer)
 
 
 def _require_id(sha: str) -> None:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from bot.core.base.commits import Commit, Person
-from bot.edges.git.process import Git, Stored
+from bot.edges.git.process import Git, GitObject
 
 _FIELDS = ("%H", "%P", "%an", "%ae", "%ad", "%cn", "%ce", "%B")
 _EPOCH = datetime.fromtimestamp(0, UTC)
@@ -41,7 +41,7 @@ def write_commit(
 
 def write_object(git: Git, kind: str, data: bytes) -> str:
     sha = git.run("hash-object", "-w", "-t", kind, "--stdin", stdin=data).decode().strip()
-    git.present[sha] = Stored(kind, len(data))
+    git.present[sha] = GitObject(kind, len(data))
     return sha
 
 

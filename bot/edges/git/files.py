@@ -27,7 +27,7 @@ class _Entry(NamedTuple):
     sha: str
 
 
-class Difference(NamedTuple):
+class ChangedFile(NamedTuple):
     path: str
     mode: str
     """The mode and the object that the path has afterwards, all zeros if it was deleted."""
@@ -84,7 +84,7 @@ class CommitTree:
         return {path: entry.sha for path, entry in entries.items() if _is_file(entry.mode)}
 
 
-def differences(git: Git, before: str, after: str) -> list[Difference]:
+def differences(git: Git, before: str, after: str) -> list[ChangedFile]:
     fields = split(git.run("diff-tree", *_DIFF, before, after))
     return [_difference(*pair) for pair in zip(fields[::2], fields[1::2], strict=True)]
 
@@ -181,14 +181,14 @@ def _versions(git: Git, tip: str, path: str) -> list[tuple[str, str | None]]:
     return versions
 
 
-def _difference(facts: str, path: str) -> Difference:
+def _difference(facts: str, path: str) -> ChangedFile:
     _, mode, _, sha, _ = facts.split()
-    return Difference(path, mode, sha)
+    return ChangedFile(path, mode, sha)
 
 
 def _read_blobs(git: Git, blobs: Iterable[str]) -> Generator[bytes, None, None]:
     """Go through a file, so that memory stays flat and no git waits on a slow reader."""
-    with TemporaryFile(dir=git.lease.folder) as spool:
+    with TemporaryFile(dir=git.folder_lock.folder) as spool:
         outcome = git.attempt(
             "cat-file", "--batch", "--buffer", stdin=id_lines(blobs), stdout=spool
         )
@@ -197,7 +197,7 @@ def _read_blobs(git: Git, blobs: Iterable[str]) -> Generator[bytes, None, None]:
         spool.seek(0)
         while header := spool.readline().split():
             if header[1] != b"blob":  # it was there a moment ago, so git can't read it
-                git.lease.mark_damaged()
+                git.folder_lock.mark_damaged()
                 raise outcome.failure()
             yield spool.read(int(header[2]))
             spool.read(1)

@@ -26,7 +26,7 @@ MAX_PACKS = 1000
 """Each fetch adds a pack, and each pack slows git. Past this, the repository is cloned afresh."""
 
 
-class Lease:
+class FolderLock:
     """The use of one repository's folder, which keeps it from being evicted."""
 
     def __init__(self, root: Path, url: str, max_bytes: int, timeout: float) -> None:
@@ -48,7 +48,7 @@ class Lease:
         return self._folder
 
     def __reduce__(self) -> tuple[object, ...]:
-        """A worker process uses the folder under this lease, which must stay open meanwhile."""
+        """A worker process uses the folder under this lock, which must stay open meanwhile."""
         return _Borrowed, (self._root, self._url, self._max_bytes, self._timeout)
 
     def close(self) -> None:
@@ -110,7 +110,7 @@ class Lease:
         return FileLock(self._root / "gate.lock", timeout=self._timeout, poll_interval=0.005)
 
 
-class _Borrowed(Lease):
+class _Borrowed(FolderLock):
     @property
     def folder(self) -> Path:
         return self._folder

@@ -13,7 +13,7 @@ from functools import cache, lru_cache
 from typing import IO, NamedTuple
 
 from bot.core.base.errors import RefusedError, UnavailableError
-from bot.edges.git.folders import Lease
+from bot.edges.git.folders import FolderLock
 
 _OLDEST = (2, 39)
 _INHERITED = re.compile(
@@ -52,14 +52,14 @@ _DAMAGE = re.compile(
 )
 
 
-class Stored(NamedTuple):
+class GitObject(NamedTuple):
     kind: str
     """`commit`, `tree`, `blob` or `tag`."""
     size: int
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class GitResult:
     command: str
     status: int
     output: bytes
@@ -80,10 +80,10 @@ class Outcome:
 class Git:
     """Git, in one cached repository. The remote and its token are only in the environment."""
 
-    def __init__(self, lease: Lease, url: str, token: str, timeout: float) -> None:
-        self.lease = lease
-        self.present: dict[str, Stored] = {}
-        """Objects that the cache is known to have. It loses none while the lease is held."""
+    def __init__(self, folder_lock: FolderLock, url: str, token: str, timeout: float) -> None:
+        self.folder_lock = folder_lock
+        self.present: dict[str, GitObject] = {}
+        """Objects that the cache is known to have. It loses none while the lock is held."""
         self._timeout = timeout
         self._config = {**_CONFIG, "remote.origin.url": url}
         self._secrets: tuple[str, ...] = ()
@@ -106,16 +106,16 @@ class Git:
         stdout: IO[bytes] | None = None,
         config: Mapping[str, str] | None = None,
         downloads: bool = False,
-    ) -> Outcome:
+    ) -> GitResult:
         """Run a command. Only with `downloads` can it add the remote's objects to the cache."""
         git_version()
         env = self._environment({**(config or {}), **(_DOWNLOADS if downloads else {})})
-        with self.lease.growing() if downloads else nullcontext():
+        with self.folder_lock.growing() if downloads else nullcontext():
             status, output, raw = _execute(arguments, env, stdin, stdout, self._timeout)
         errors = self.redact(raw)
         if _DAMAGE.search(errors):
-            self.lease.mark_damaged()
-        return Outcome(arguments[0], status, output, errors)
+            self.folder_lock.mark_damaged()
+        return GitResult(arguments[0], status, output, errors)
 
     def redact(self, said: bytes) -> str:
         text = said.decode(errors="replace")
@@ -124,7 +124,7 @@ class Git:
         return text
 
     def _environment(self, extra: Mapping[str, str]) -> dict[str, str]:
-        folder = str(self.lease.folder)
+        folder = str(self.folder_lock.folder)
         env = _inherited() | _ENVIRONMENT | {"GIT_DIR": folder, "HOME": folder}  # so no ~/.netrc
         config = {**self._config, **extra}
         for number, (key, value) in enumerate(config.items()):

@@ -8,7 +8,7 @@ from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_random_
 
 from bot.core.base.commits import OWN_PREFIX, PushRefusedError
 from bot.core.base.errors import RefusedError, UnavailableError
-from bot.edges.git.process import Git, Outcome, Stored, is_branch_name, quote
+from bot.edges.git.process import Git, GitObject, GitResult, is_branch_name, quote
 
 _HEADS = "refs/heads/"
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
@@ -64,7 +64,7 @@ def lacking(git: Git, ids: Iterable[str]) -> list[str]:
         listed = git.run("cat-file", "--batch-check", "--buffer", stdin=id_lines(doubtful))
         for sha, kind, *size in map(str.split, listed.decode().splitlines()):
             if size:
-                git.present[sha] = Stored(kind, int(size[0]))
+                git.present[sha] = GitObject(kind, int(size[0]))
     return [sha for sha in doubtful if sha not in git.present]
 
 
@@ -93,7 +93,7 @@ def update(git: Git, branch: str, sha: str | None, expected: str | None) -> None
         raise _push_failure(git, branch, outcome)
 
 
-def _push_failure(git: Git, branch: str, outcome: Outcome) -> Exception:
+def _push_failure(git: Git, branch: str, outcome: GitResult) -> Exception:
     found = _REJECTION.search(git.redact(outcome.output))
     rejection = found[1] if found else ""
     whole = f"{rejection}\n{outcome.errors}"
@@ -112,18 +112,18 @@ def _fetch_ref(git: Git, source: str, absent: re.Pattern[str]) -> str | None:
     # The ref makes the next fetch a small one. Its name is a hash, since `a` may give way to
     # `a/b` on the remote, and some disks can't tell `a` from `A`.
     ref = f"refs/fetched/{sha256(source.encode(errors='surrogateescape')).hexdigest()[:32]}"
-    with git.lease.fetching(ref):
+    with git.folder_lock.fetching(ref):
         outcome = _retried(
             lambda: git.attempt(*_FETCH, "origin", f"+{source}:{ref}", downloads=True)
         )
         if not outcome.status:
-            return (git.lease.folder / ref).read_text().strip()  # only gc would pack it away
+            return (git.folder_lock.folder / ref).read_text().strip()  # only gc would pack it away
     if absent.search(outcome.errors):
         return None
     raise outcome.failure()
 
 
-def _retried(read: Callable[[], Outcome]) -> Outcome:
+def _retried(read: Callable[[], GitResult]) -> GitResult:
     """A task reads from the remote a dozen times, so one bad reply mustn't start it over."""
     return Retrying(
         retry=retry_if_result(_failed_briefly),
@@ -133,5 +133,5 @@ def _retried(read: Callable[[], Outcome]) -> Outcome:
     )(read)
 
 
-def _failed_briefly(outcome: Outcome) -> bool:
+def _failed_briefly(outcome: GitResult) -> bool:
     return bool(outcome.status and _BRIEF_FAILURE.search(outcome.errors))

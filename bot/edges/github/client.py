@@ -17,8 +17,8 @@ from bot.core.base.errors import UnavailableError
 from bot.core.base.settings import Settings
 from bot.edges.github.errors import GitHubError, RateLimitedError, check, check_graphql
 from bot.edges.github.pacing import Pacing
-from bot.edges.github.tokens import Scope, Tokens
-from bot.edges.github.transport import Reply, Transport
+from bot.edges.github.tokens import Tokens, TokenScope
+from bot.edges.github.transport import HttpReply, Transport
 from bot.edges.store import MemoryStore, Store
 from bot.edges.store.cache import Cache
 
@@ -30,7 +30,7 @@ APP = 0
 _ETAG_BYTES = 4 << 20
 
 
-class Budget(NamedTuple):
+class RateLimit(NamedTuple):
     """A rate limit, as GitHub's last reply gave it."""
 
     left: int
@@ -60,9 +60,9 @@ class GitHub:
         self.requests = self.transport.requests
         self.is_app = bool(settings.app_id and settings.private_key)
         self.tokens = Tokens(settings, self.client(), self.pacing) if self.is_app else None
-        self.budgets: TTLCache[tuple[int, str], Budget] = TTLCache(10_000, ttl=3600)
+        self.budgets: TTLCache[tuple[int, str], RateLimit] = TTLCache(10_000, ttl=3600)
         self.limited_until: dict[tuple[int, str], float] = {}
-        self.etags: LRUCache[tuple[int, str], Reply] = LRUCache(
+        self.etags: LRUCache[tuple[int, str], HttpReply] = LRUCache(
             _ETAG_BYTES, getsizeof=lambda reply: len(reply.body) + 1024
         )
         self._login: str | None = None
@@ -77,7 +77,7 @@ class GitHub:
 
     def client(self, installation: int = APP, repo: str = "") -> "Client":
         """An installation's client can read `repo` and public repositories, and write nothing."""
-        return Client(self, Scope(installation, repo))
+        return Client(self, TokenScope(installation, repo))
 
     async def login(self) -> str:
         """Who GitHub shows as the author of what we write."""
@@ -97,7 +97,7 @@ class Client(GitHubAPI):
     lost: its task runs again, and looks before it writes.
     """
 
-    def __init__(self, github: GitHub, scope: Scope) -> None:
+    def __init__(self, github: GitHub, scope: TokenScope) -> None:
         super().__init__("firstfail", base_url=github.settings.api_url)
         self.github = github
         self.scope = scope
@@ -116,7 +116,7 @@ class Client(GitHubAPI):
         """Run a GraphQL query. What is gone comes back null, as does a detail we may not see."""
         body = json.dumps({"query": document, "variables": variables}).encode()
         url, headers = self.github.settings.graphql_url, {"content-type": "application/json"}
-        reply: Reply = await _retrying()(self._send, "POST", url, headers, body)
+        reply: HttpReply = await _retrying()(self._send, "POST", url, headers, body)
         try:
             return check_graphql(reply.headers, reply.body)
         except RateLimitedError as error:
@@ -128,7 +128,7 @@ class Client(GitHubAPI):
 
     async def raw(self, url: str) -> bytes:
         headers = {"accept": "application/vnd.github.raw"}
-        reply: Reply = await _retrying()(self._send, "GET", url, headers, follow=True)
+        reply: HttpReply = await _retrying()(self._send, "GET", url, headers, follow=True)
         return reply.body
 
     async def download(self, url: str, into: IO[bytes], limit: int) -> None:
@@ -147,7 +147,7 @@ class Client(GitHubAPI):
 
     async def _request(
         self, method: str, url: str, headers: Mapping[str, str], body: bytes = b""
-    ) -> Reply:
+    ) -> HttpReply:
         if method == "GET":
             return await _retrying()(self._get, url, headers)
         is_cancel = url.endswith(("/cancel", "/force-cancel"))
@@ -166,7 +166,7 @@ class Client(GitHubAPI):
                 await asyncio.sleep(self.github.pacing.in_flight)
             raise
 
-    async def _get(self, url: str, headers: Mapping[str, str]) -> Reply:
+    async def _get(self, url: str, headers: Mapping[str, str]) -> HttpReply:
         """A conditional request: a 304 is free of the rate limit."""
         etags, key = self.github.etags, (self.installation, url)
         if cached := etags.get(key):
@@ -187,7 +187,7 @@ class Client(GitHubAPI):
         body: bytes = b"",
         *,
         follow: bool = False,
-    ) -> Reply:
+    ) -> HttpReply:
         """Make one request within the rate limit, and raise if it fails."""
         request = f"{method} {URL(url).path}"
         wait = self.github.limited_until.get(self._budget(url), 0) - time.time()
@@ -195,7 +195,7 @@ class Client(GitHubAPI):
             raise RateLimitedError(f"{request} must wait for GitHub's rate limit", wait)
         headers = {"user-agent": "firstfail", **headers, "x-github-api-version": API_VERSION}
 
-        async def send(token: str | None) -> Reply:
+        async def send(token: str | None) -> HttpReply:
             signed = {**headers, "authorization": f"Bearer {token}"} if token else headers
             return await self.github.transport.send(method, url, signed, body, follow=follow)
 
@@ -203,7 +203,7 @@ class Client(GitHubAPI):
         reply = await (tokens.use(self.scope, send) if tokens else send(self.github.settings.token))
         said = [reply.headers.get(f"x-ratelimit-{n}", "") for n in ("remaining", "limit", "reset")]
         if all(map(str.isdecimal, said)):
-            self.github.budgets[self._budget(url)] = Budget(*map(int, said))
+            self.github.budgets[self._budget(url)] = RateLimit(*map(int, said))
         try:
             if not (method == "GET" and reply.status in (302, 304)):
                 check(request, *reply)
@@ -220,7 +220,7 @@ class Client(GitHubAPI):
         return error
 
 
-def _is_full_last_page(reply: Reply) -> bool:
+def _is_full_last_page(reply: HttpReply) -> bool:
     """It keeps its ETag when the list grows onto a new page, which a 304 would hide."""
     is_last = reply.body.startswith(b"[") and 'rel="next"' not in reply.headers.get("link", "")
     return is_last and len(json.loads(reply.body)) >= PAGE

@@ -10,7 +10,7 @@ from bot.edges.github.errors import check
 from bot.edges.github.repo import Repo
 
 
-class Person(NamedTuple):
+class Account(NamedTuple):
     login: str
     id: int
 
@@ -23,7 +23,7 @@ async def can_write(repo: Repo, login: str | None) -> bool:
     return reply is not None and reply["permission"] in ("admin", "write")
 
 
-async def can_read(repo: Repo, person: Person) -> bool:
+async def can_read(repo: Repo, person: Account) -> bool:
     """A login can pass to somebody else, so the account's id must match too."""
     reply = await repo.find("/collaborators/{login}/permission", login=person.login)
     if reply is None or (reply["user"] or {}).get("id") != person.id:
@@ -31,7 +31,7 @@ async def can_read(repo: Repo, person: Person) -> bool:
     return reply["permission"] in ("admin", "write", "read")
 
 
-async def signed_in(github: GitHub, code: str) -> Person:
+async def signed_in(github: GitHub, code: str) -> Account:
     """Exchange the code with which GitHub sent a visitor back for who they are."""
     settings, headers = github.settings, {"accept": "application/json", "user-agent": "firstfail"}
     form = {"client_id": settings.client_id, "client_secret": settings.client_secret, "code": code}
@@ -51,4 +51,4 @@ async def signed_in(github: GitHub, code: str) -> Person:
     )
     check("GET /user", *reply)
     user = json.loads(reply.body)
-    return Person(user["login"], user["id"])
+    return Account(user["login"], user["id"])

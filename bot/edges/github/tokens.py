@@ -17,7 +17,7 @@ from bot.core.base.errors import RefusedError, UnavailableError
 from bot.core.base.settings import Settings
 from bot.edges.github.errors import GitHubError, UninstalledError
 from bot.edges.github.pacing import Pacing
-from bot.edges.github.transport import Reply
+from bot.edges.github.transport import HttpReply
 
 PUSH = ("contents", "workflows")
 WRITE_PERMISSIONS = {
@@ -35,7 +35,7 @@ _RENEW_BEFORE = 15 * 60  # so that a token outlives the task that got it
 
 
 @dataclass(frozen=True, slots=True)
-class Scope:
+class TokenScope:
     """What a token may do. Without `repo`, it can only list the installation's repositories."""
 
     installation: int
@@ -63,20 +63,22 @@ class Tokens:
         self._lag_waits = pacing.lag_waits
         self._settings = settings
         self._app = app
-        self._cached: TLRUCache[Scope, Token] = TLRUCache(
+        self._cached: TLRUCache[TokenScope, Token] = TLRUCache(
             10_000, lambda _, token, __: token.renew_at, time.time
         )
-        self._issuing: WeakValueDictionary[Scope, asyncio.Lock] = WeakValueDictionary()
-        self._cached[Scope(0)] = self._sign()  # a bad key is refused at the start
+        self._issuing: WeakValueDictionary[TokenScope, asyncio.Lock] = WeakValueDictionary()
+        self._cached[TokenScope(0)] = self._sign()  # a bad key is refused at the start
 
-    async def get(self, scope: Scope) -> Token:
+    async def get(self, scope: TokenScope) -> Token:
         async with self._issuing.setdefault(scope, asyncio.Lock()):
             if (token := self._cached.get(scope)) is None:
                 token = await self._issue(scope) if scope.installation else self._sign()
                 self._cached[scope] = token
             return token
 
-    async def use(self, scope: Scope, send: Callable[[str], Awaitable[Reply]]) -> Reply:
+    async def use(
+        self, scope: TokenScope, send: Callable[[str], Awaitable[HttpReply]]
+    ) -> HttpReply:
         """Send a request, and again after a 401, which means that GitHub didn't act on it."""
         token = await self.get(scope)
         reply = await send(token.value)
@@ -98,7 +100,7 @@ class Tokens:
             self.forget(scope)
         return reply
 
-    def forget(self, scope: Scope) -> None:
+    def forget(self, scope: TokenScope) -> None:
         """Drop a refused token. The next has any permission that was granted meanwhile."""
         self._cached.pop(scope, None)
 
@@ -110,7 +112,7 @@ class Tokens:
             raise RefusedError("GH_PRIVATE_KEY is not an RSA private key in PEM form") from None
         return Token(value, time.time(), time.time() + 5 * 60)
 
-    async def _issue(self, scope: Scope) -> Token:
+    async def _issue(self, scope: TokenScope) -> Token:
         try:
             reply = await self._ask_within_grant(scope)
         except GitHubError as error:
@@ -123,7 +125,7 @@ class Tokens:
         expires_at = datetime.fromisoformat(reply["expires_at"]).timestamp()
         return Token(reply["token"], time.time(), expires_at - _RENEW_BEFORE)
 
-    async def _ask_within_grant(self, scope: Scope) -> Any:
+    async def _ask_within_grant(self, scope: TokenScope) -> Any:
         """GitHub refuses a token with more than the account granted, so then ask for less."""
         try:
             return await self._ask(scope, scope.permissions)
@@ -133,7 +135,7 @@ class Tokens:
         installation = await self._app.getitem(f"/app/installations/{scope.installation}")
         return await self._ask(scope, _within(scope.permissions, installation["permissions"]))
 
-    async def _ask(self, scope: Scope, permissions: Mapping[str, str]) -> Any:
+    async def _ask(self, scope: TokenScope, permissions: Mapping[str, str]) -> Any:
         repositories = {"repositories": [scope.repo.partition("/")[2]]} if scope.repo else {}
         url = f"/app/installations/{scope.installation}/access_tokens"
         return await self._app.post(url, data={**repositories, "permissions": permissions})

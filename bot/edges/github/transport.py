@@ -17,7 +17,7 @@ _REQUEST = aiohttp.ClientTimeout(total=30)
 _DOWNLOAD = aiohttp.ClientTimeout(sock_connect=30, sock_read=60)
 
 
-class Reply(NamedTuple):
+class HttpReply(NamedTuple):
     status: int
     headers: Mapping[str, str]
     """By name, in lower case."""
@@ -32,12 +32,12 @@ class Transport:
 
     async def send(
         self, method: str, url: str, headers: Mapping[str, str], body: bytes, *, follow: bool
-    ) -> Reply:
+    ) -> HttpReply:
         async with self._open(
             method, url, headers=headers, data=body, allow_redirects=follow, timeout=_REQUEST
         ) as response:
             reply_headers = {name.lower(): value for name, value in response.headers.items()}
-            return Reply(response.status, reply_headers, await response.read())
+            return HttpReply(response.status, reply_headers, await response.read())
 
     async def stream(self, link: str, into: IO[bytes], limit: int) -> None:
         """Download with no token. Anything over `limit` bytes is refused as soon as that shows."""

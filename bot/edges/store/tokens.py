@@ -19,7 +19,7 @@ class SubmitToken:
     repo: str
     """Its name when the token was made."""
     trusted: bool
-    """Its results may speak for the main branch and the release branches."""
+    """Its results may count for the main branch and the release branches."""
     quote_logs: bool
     created_at: float
     repo_key: str

@@ -133,7 +133,7 @@ async def cancel(call: Invocation) -> Reply:
 
 
 async def _live_runs(call: Invocation) -> list[Run]:
-    """A push to a trunk is no pull request's run, and a closed one leaves others theirs."""
+    """Return its unfinished runs, except pushes to a trunk and what other pull requests need."""
     project, pull = call.project, call.pull
     is_open = pull.state is PullState.OPEN
     others = [] if is_open else await siblings(project, pull)

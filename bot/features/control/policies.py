@@ -69,7 +69,7 @@ async def active_policy(context: Context, name: str) -> ActivePolicy | None:
 
 
 @dataclass(frozen=True, slots=True)
-class ClosedPull:
+class ClosedPullRuns:
     number: int
     branch: str
 
@@ -78,8 +78,8 @@ class ClosedPull:
         return f"control:pull:{self.number}"
 
 
-@handler("control.closed", ClosedPull, Priority.URGENT)
-async def cancel_on_close(request: ClosedPull, context: Context) -> None:
+@handler("control.closed", ClosedPullRuns, Priority.URGENT)
+async def cancel_on_close(request: ClosedPullRuns, context: Context) -> None:
     active = await active_policy(context, "cancel_on_close")
     if active and (runs := await active.live_runs(request.branch)):
         pull = await pulls.get(active.project.repo, request.number)
@@ -88,7 +88,7 @@ async def cancel_on_close(request: ClosedPull, context: Context) -> None:
 
 
 @dataclass(frozen=True, slots=True)
-class MovedPull(ClosedPull):
+class MovedPull(ClosedPullRuns):
     pushed_at: datetime
 
 

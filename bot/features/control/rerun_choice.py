@@ -18,7 +18,7 @@ from bot.features.control.may_touch import is_live, is_named
 from bot.features.control.model import Scope
 from bot.features.control.rerun_steps import root_names
 
-Choice = tuple[Explanation, Scope, tuple[str, ...]]
+RerunTarget = tuple[Explanation, Scope, tuple[str, ...]]
 """A run, what to re-run of it, and for `Scope.JOB` the jobs' names."""
 
 _KEYWORDS = {"": Scope.ROOTS, "roots": Scope.ROOTS, "failed": Scope.FAILED, "all": Scope.ALL}
@@ -29,7 +29,7 @@ def keyword(words: str) -> Scope | None:
     return _KEYWORDS.get(folded(words).lstrip("-").rstrip(".!"))
 
 
-def choose(words: str, runs: Sequence[Explanation]) -> list[Choice]:
+def choose(words: str, runs: Sequence[Explanation]) -> list[RerunTarget]:
     """What `/rerun WORDS` means. A keyword comes before a job's name, and that before a run's."""
     names_an_unstarted_run = bool(never_ran(words, runs))
     runs = [each for each in runs if each.run.conclusion not in _NEVER_RAN]
@@ -66,7 +66,7 @@ def _went_wrong(explanation: Explanation) -> bool:
     return stopped or bool(run.cancel_reason or root_names(explanation))
 
 
-def _named_jobs(name: str, runs: Sequence[Explanation]) -> list[Choice]:
+def _named_jobs(name: str, runs: Sequence[Explanation]) -> list[RerunTarget]:
     """The failed jobs of that name or matrix; failing that, the one of that name in each run."""
 
     def is_meant(job: str) -> bool:
@@ -81,7 +81,7 @@ def _named_jobs(name: str, runs: Sequence[Explanation]) -> list[Choice]:
     return [(each, Scope.JOB, jobs) for each, jobs in found if jobs]
 
 
-def _listed_jobs(label: str, runs: Sequence[Explanation]) -> list[Choice]:
+def _listed_jobs(label: str, runs: Sequence[Explanation]) -> list[RerunTarget]:
     found = []
     for each in runs:
         if name := job_in_label(label, each.run.name, each.run.event):
@@ -89,7 +89,7 @@ def _listed_jobs(label: str, runs: Sequence[Explanation]) -> list[Choice]:
     return found
 
 
-def _by_some_words(words: str, runs: Sequence[Explanation]) -> list[Choice]:
+def _by_some_words(words: str, runs: Sequence[Explanation]) -> list[RerunTarget]:
     """The one job that `/why` would take these words for."""
     jobs = {JobName(each.run.name or "", j.name): each for each in runs for j in each.run.jobs}
     chosen = named_in_full(words, [*jobs]) or named_in_part(words, [*jobs])

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from bot.core.runs.model import BAD_ENDS
 from bot.features.control.policies import (
-    ClosedPull,
+    ClosedPullRuns,
     FailedJob,
     MovedPull,
     cancel_on_close,
@@ -23,7 +23,7 @@ router = Router()
 @router.on("pull_request", "closed")
 def pull_closed(origin: Origin, payload: Payload) -> Iterator[Task]:
     pull = payload["pull_request"]
-    yield cancel_on_close.task(origin, ClosedPull(pull["number"], pull["head"]["ref"]))
+    yield cancel_on_close.task(origin, ClosedPullRuns(pull["number"], pull["head"]["ref"]))
 
 
 @router.on("pull_request", "synchronize")

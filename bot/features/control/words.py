@@ -121,7 +121,7 @@ def cannot_wait(run: Run) -> str:
 
 
 def reply_marker(comment: int) -> str:
-    """A line of the reply, by which it is found again for the good news."""
+    """Return the line by which the reply is found, so that the re-run's result can be added."""
     return f"<!-- firstfail:rerun v1 {comment} -->"
 
 

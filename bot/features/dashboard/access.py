@@ -19,7 +19,7 @@ from bot.core.base.errors import RefusedError
 from bot.core.base.settings import Settings
 from bot.edges.github import people
 from bot.edges.github.client import GitHub
-from bot.edges.github.people import Person
+from bot.edges.github.people import Account
 from bot.work.context import Project
 
 _SESSION, _STATE = "firstfail_session", "firstfail_state"
@@ -35,7 +35,7 @@ async def may_see(request: web.Request, project: Project) -> bool:
         return True
     claims = _claims(request, _SESSION, project.edges.settings)
     return bool(claims) and await people.can_read(
-        project.repo, Person(claims["login"], claims["id"])
+        project.repo, Account(claims["login"], claims["id"])
     )
 
 

@@ -13,7 +13,7 @@ MAX_ROWS = 40
 _MIN_ROWS = 12
 
 
-class State(StrEnum):
+class CellState(StrEnum):
     FAILED = "failed"
     INFRASTRUCTURE = "infrastructure"
     FLAKY = "flaky"
@@ -24,7 +24,7 @@ class State(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Cell:
-    state: State
+    state: CellState
     url: str | None = None
 
 
@@ -73,18 +73,22 @@ def grid_of(attempts: Sequence[Attempt]) -> Grid:
 
 def _cell(attempts: Sequence[Attempt]) -> Cell:
     if not attempts:
-        return Cell(State.NOT_RUN)
+        return Cell(CellState.NOT_RUN)
     if not (results := [each for each in attempts if each.is_result]):
         is_lost = attempts[-1].cause is Cause.INFRASTRUCTURE
-        return Cell(State.INFRASTRUCTURE if is_lost else State.CANCELLED, attempts[-1].url)
+        return Cell(CellState.INFRASTRUCTURE if is_lost else CellState.CANCELLED, attempts[-1].url)
     if results[-1].conclusion == "failure":
-        return Cell(State.FAILED, results[-1].url)
+        return Cell(CellState.FAILED, results[-1].url)
     flake = next((each for each in results if each.conclusion == "failure" or each.retried), None)
-    return Cell(State.FLAKY, flake.url) if flake else Cell(State.PASSED)
+    return Cell(CellState.FLAKY, flake.url) if flake else Cell(CellState.PASSED)
 
 
 def _order(row: JobRow) -> tuple[bool, int, str, str]:
     states = [cell.state for cell in row.cells]
-    results = [state for state in states if state in (State.FAILED, State.FLAKY, State.PASSED)]
-    troubles = sum(state in (State.FAILED, State.FLAKY, State.INFRASTRUCTURE) for state in states)
-    return results[:1] != [State.FAILED], -troubles, row.workflow or "", row.job
+    results = [
+        state for state in states if state in (CellState.FAILED, CellState.FLAKY, CellState.PASSED)
+    ]
+    troubles = sum(
+        state in (CellState.FAILED, CellState.FLAKY, CellState.INFRASTRUCTURE) for state in states
+    )
+    return results[:1] != [CellState.FAILED], -troubles, row.workflow or "", row.job

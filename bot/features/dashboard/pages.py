@@ -16,7 +16,7 @@ from bot.core.base.secrets import redact
 from bot.core.history.model import Attempt
 from bot.core.history.words import is_hash
 from bot.features.dashboard import plot, words
-from bot.features.dashboard.grid import State
+from bot.features.dashboard.grid import CellState
 from bot.features.dashboard.overview import Overview, Rows, Skips, overview_of, withheld
 
 _STYLE = (files(__package__) / "templates" / "page.css").read_text("utf-8")
@@ -32,7 +32,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals.update(style=_STYLE, policy=POLICY, states=State, plot=plot, words=words)
+_TEMPLATES.globals.update(style=_STYLE, policy=POLICY, states=CellState, plot=plot, words=words)
 _TEMPLATES.filters.update(
     count=count,
     describe=describe,

@@ -10,8 +10,8 @@ from bot.core.base.tickets import Ticket
 from bot.core.ledger.model import Skip
 from bot.edges.github import commits, views
 from bot.features.dashboard.overview import ListedSkip, Skips
+from bot.work.concurrency import for_each
 from bot.work.context import Project
-from bot.work.side_by_side import for_each
 
 _MAX_BRANCHES = 12
 

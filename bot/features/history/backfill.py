@@ -16,8 +16,8 @@ from bot.edges.store.database import Database
 from bot.edges.store.history import BATCH
 from bot.edges.store.history_reader import HistoryReader
 from bot.features.history.recording import slim, store_if_plain, store_run
+from bot.work.concurrency import for_each
 from bot.work.context import Project
-from bot.work.side_by_side import for_each
 
 RESERVE = 0.25
 """The share of the rate limit that is left for live work."""

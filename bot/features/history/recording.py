@@ -56,7 +56,7 @@ class WaitingRun:
 
 
 @dataclass(frozen=True, slots=True)
-class EndedRun:
+class RunToRecord:
     run: int
     tries: int = 0
 
@@ -93,7 +93,7 @@ async def record_green(request: GreenRun, context: Context) -> Outcome | None:
         return None
     key = await context.edges.store.repo_key(context.origin.repo, request.repo_id)
     if not await store_if_plain(context.reader, key, database, request.run):
-        return Outcome([record.task(context.origin, EndedRun(request.run["id"]))])
+        return Outcome([record.task(context.origin, RunToRecord(request.run["id"]))])
     is_news = header(request.run).event != "pull_request" and await has_tickets(context)
     return Outcome([review_task(context)] if is_news else [])
 
@@ -104,11 +104,11 @@ async def record_after_summary(request: WaitingRun, context: Context) -> Outcome
 
     The recording has a lane of its own, so that no later summary waits for it.
     """
-    return Outcome([record.task(context.origin, EndedRun(request.run))])
+    return Outcome([record.task(context.origin, RunToRecord(request.run))])
 
 
-@handler("history.record", EndedRun, Priority.BACKGROUND)
-async def record(request: EndedRun, context: Context) -> Outcome | None:
+@handler("history.record", RunToRecord, Priority.BACKGROUND)
+async def record(request: RunToRecord, context: Context) -> Outcome | None:
     if not (database := context.edges.store.database):
         return None
     project = await context.project_or_defaults()

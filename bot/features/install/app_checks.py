@@ -7,8 +7,8 @@ from bot.features.install.address import is_reachable
 from bot.features.install.model import (
     EVENTS,
     PERMISSIONS,
-    Attempt,
-    Check,
+    DeliveryAttempt,
+    Diagnostic,
     Health,
     Hook,
     Installation,
@@ -20,42 +20,42 @@ from bot.features.install.model import (
 _LEVELS = {"read": 1, "write": 2, "admin": 3}
 
 
-def permissions(app: Registration) -> Check:
+def permissions(app: Registration) -> Diagnostic:
     missing = _missing(app.permissions)
     if not missing:
-        return Check("permissions", Health.OK, "the App asks for all that firstfail uses")
+        return Diagnostic("permissions", Health.OK, "the App asks for all that firstfail uses")
     fix = f"Add them at {app.settings_url}/permissions. Each installation must then accept them."
     needed = [each for each in missing if not each.optional]
     if needed:
-        return Check("permissions", Health.PROBLEM, f"the App lacks {_named(needed)}", fix)
+        return Diagnostic("permissions", Health.PROBLEM, f"the App lacks {_named(needed)}", fix)
     without = f"without {_named(missing)}, it can't {', or '.join(e.purpose for e in missing)}"
-    return Check("permissions", Health.WARNING, without, f"If you want that: {fix}")
+    return Diagnostic("permissions", Health.WARNING, without, f"If you want that: {fix}")
 
 
-def events(app: Registration) -> Check:
+def events(app: Registration) -> Diagnostic:
     if missing := [event for event in EVENTS if event not in app.events]:
         detail = f"the App doesn't subscribe to {', '.join(missing)}"
-        return Check(
+        return Diagnostic(
             "events", Health.PROBLEM, detail, f"Tick them at {app.settings_url}/permissions."
         )
-    return Check("events", Health.OK, "the App subscribes to all that firstfail uses")
+    return Diagnostic("events", Health.OK, "the App subscribes to all that firstfail uses")
 
 
-def installations(app: Registration, found: Sequence[Installation]) -> Iterator[Check]:
+def installations(app: Registration, found: Sequence[Installation]) -> Iterator[Diagnostic]:
     if not found:
         fix = f"Install it at {install_url(app.url)}."
-        yield Check("installation", Health.PROBLEM, "the App isn't installed anywhere", fix)
+        yield Diagnostic("installation", Health.PROBLEM, "the App isn't installed anywhere", fix)
     for each in found:
         yield _installation(app, each)
 
 
 def webhook(
-    app: Registration, hook: Hook | None, recent: Sequence[Attempt], *, on_premises: bool
-) -> Check:
+    app: Registration, hook: Hook | None, recent: Sequence[DeliveryAttempt], *, on_premises: bool
+) -> Diagnostic:
     """`recent` is newest first."""
 
-    def found(status: Health, detail: str, fix: str | None = None) -> Check:
-        return Check("webhook", status, detail, fix)
+    def found(status: Health, detail: str, fix: str | None = None) -> Diagnostic:
+        return Diagnostic("webhook", status, detail, fix)
 
     set_url = f"Set the webhook URL at {app.settings_url} to this server's public /webhook."
     if hook is None:
@@ -76,22 +76,22 @@ def webhook(
     return found(Health.OK, f"the last delivery reached {shown}")
 
 
-def secret(app: Registration, hook: Hook | None, recent: Sequence[Attempt]) -> Check:
+def secret(app: Registration, hook: Hook | None, recent: Sequence[DeliveryAttempt]) -> Diagnostic:
     """GitHub never shows the secret. Only the server's answers tell whether the two agree."""
     fix = f"Give GH_SECRET and the webhook secret at {app.settings_url} the same value."
     if hook and not hook.has_secret:
-        return Check("secret", Health.PROBLEM, "the App has no webhook secret", fix)
+        return Diagnostic("secret", Health.PROBLEM, "the App has no webhook secret", fix)
     signed = next((each for each in recent if each.status in (202, 401)), None)
     if signed is None:
-        return Check("secret", Health.UNKNOWN, "no recent delivery shows if it is the App's")
+        return Diagnostic("secret", Health.UNKNOWN, "no recent delivery shows if it is the App's")
     if signed.status == 401:
-        return Check("secret", Health.PROBLEM, "the server refused the last signature", fix)
-    return Check("secret", Health.OK, "the server accepted the last signature")
+        return Diagnostic("secret", Health.PROBLEM, "the server refused the last signature", fix)
+    return Diagnostic("secret", Health.OK, "the server accepted the last signature")
 
 
-def _installation(app: Registration, it: Installation) -> Check:
-    def problem(detail: str, fix: str) -> Check:
-        return Check("installation", Health.PROBLEM, f"{it.account} {detail}", fix)
+def _installation(app: Registration, it: Installation) -> Diagnostic:
+    def problem(detail: str, fix: str) -> Diagnostic:
+        return Diagnostic("installation", Health.PROBLEM, f"{it.account} {detail}", fix)
 
     if it.suspended:
         return problem("has suspended the App", f"An owner can lift that at {it.url}.")
@@ -99,14 +99,14 @@ def _installation(app: Registration, it: Installation) -> Check:
     missing = [e for e in _missing(it.permissions) if not (e.optional and e in not_asked)]
     missing_events = [event for event in EVENTS if event in app.events and event not in it.events]
     if not (missing or missing_events):
-        return Check("installation", Health.OK, f"{it.account} has granted what is needed")
+        return Diagnostic("installation", Health.OK, f"{it.account} has granted what is needed")
     detail = f"hasn't granted {', '.join(filter(None, [_named(missing), *missing_events]))}"
     fix = f"An owner must accept the App's request at {it.url}."
     if any(each in not_asked for each in missing):
         fix = f"Fix the App's permissions first. {fix}"
     if missing_events or not all(each.optional for each in missing):
         return problem(detail, fix)
-    return Check("installation", Health.WARNING, f"{it.account} {detail}", fix)
+    return Diagnostic("installation", Health.WARNING, f"{it.account} {detail}", fix)
 
 
 def _missing(granted: Mapping[str, str]) -> list[Permission]:

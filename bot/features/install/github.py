@@ -7,7 +7,7 @@ from typing import Any
 from bot.edges.github.client import GitHub
 from bot.edges.github.errors import GitHubError
 from bot.edges.github.repo import Repo
-from bot.features.install.model import Attempt, Hook, Installation, NewApp, Registration
+from bot.features.install.model import DeliveryAttempt, Hook, Installation, NewApp, Registration
 
 
 async def convert_manifest(github: GitHub, code: str) -> NewApp:
@@ -57,10 +57,10 @@ async def set_secret(github: GitHub, secret: str) -> None:
     await github.client().patch("/app/hook/config", data={"secret": secret})
 
 
-async def attempts(github: GitHub) -> AsyncIterator[Attempt]:
+async def attempts(github: GitHub) -> AsyncIterator[DeliveryAttempt]:
     """Newest first. A page is fetched only when it is reached."""
     async for item in github.client().getiter("/app/hook/deliveries?per_page=100"):
-        yield Attempt(
+        yield DeliveryAttempt(
             id=item["id"],
             guid=item["guid"],
             at=datetime.fromisoformat(item["delivered_at"]).timestamp(),

@@ -14,7 +14,7 @@ from bot.core.base.tickets import Ticket
 from bot.core.config.model import Config, FailFastPolicy
 from bot.core.config.platforms import unknown_platform
 
-Problem = tuple[list[str | int], str]
+IdleSetting = tuple[list[str | int], str]
 """The path of a key, and why it can't act."""
 
 _NEVER_IN_A_BRANCH = re.compile(r"^refs/|^/|/$|/\.|\.\.|(?<!\[)\^|[\s~:\\]|\$$|^\.")
@@ -22,7 +22,7 @@ _NEVER_IN_A_BRANCH = re.compile(r"^refs/|^/|/$|/\.|\.\.|(?<!\[)\^|[\s~:\\]|\$$|^
 
 def idle_settings(
     config: Config, commands: Collection[str], workflows: Sequence[str]
-) -> Iterator[Problem]:
+) -> Iterator[IdleSetting]:
     """`workflows` are the names and file names of the checkout's, or none if they are unknown."""
     yield from _branches(config)
     yield from _policies(config, workflows)
@@ -46,7 +46,7 @@ def idle_settings(
             yield ["platforms", name, "family"], problem
 
 
-def _branches(config: Config) -> Iterator[Problem]:
+def _branches(config: Config) -> Iterator[IdleSetting]:
     lists = {
         ("release_branches",): config.release_branches,
         ("skips", "onto"): config.skips.onto,
@@ -62,7 +62,7 @@ def _branches(config: Config) -> Iterator[Problem]:
         yield ["main_branch"], f"{main!r} is not the name of a branch"
 
 
-def _policies(config: Config, workflows: Sequence[str]) -> Iterator[Problem]:
+def _policies(config: Config, workflows: Sequence[str]) -> Iterator[IdleSetting]:
     for name, policy in asdict(config.policies).items():
         if not policy.enabled:
             continue

@@ -11,29 +11,29 @@ from bot.edges.git.process import git_version
 from bot.edges.store import schema
 from bot.edges.store.connect import parse_url, sqlite_file
 from bot.edges.store.database import Database, open_database
-from bot.features.install.model import Check, Health
+from bot.features.install.model import Diagnostic, Health
 
 
-def git() -> Check:
+def git() -> Diagnostic:
     try:
-        return Check("git", Health.OK, f"version {git_version()}")
+        return Diagnostic("git", Health.OK, f"version {git_version()}")
     except (RefusedError, UnavailableError) as error:
-        return Check("git", Health.PROBLEM, str(error), "Install a current git on the PATH.")
+        return Diagnostic("git", Health.PROBLEM, str(error), "Install a current git on the PATH.")
 
 
-def data_folder(data: Path) -> Check:
+def data_folder(data: Path) -> Diagnostic:
     if _can_hold_files(data):
-        return Check("data", Health.OK, f"{data} can be written")
+        return Diagnostic("data", Health.OK, f"{data} can be written")
     fix = "Set FIRSTFAIL_DATA to a folder that this user may write to."
-    return Check("data", Health.PROBLEM, f"{data} can't be written", fix)
+    return Diagnostic("data", Health.PROBLEM, f"{data} can't be written", fix)
 
 
-def database(url: str) -> Check:
+def database(url: str) -> Diagnostic:
     try:
-        return Check("database", Health.OK, _describe_database(url))
+        return Diagnostic("database", Health.OK, _describe_database(url))
     except (RefusedError, UnavailableError) as error:
         fix = "Point DATABASE_URL at a SQLite file or a running Postgres that firstfail can use."
-        return Check("database", Health.PROBLEM, str(error), fix)
+        return Diagnostic("database", Health.PROBLEM, str(error), fix)
 
 
 def _describe_database(url: str) -> str:

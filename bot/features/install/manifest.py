@@ -20,7 +20,7 @@ class Answers:
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class AppPlan:
     webhook_url: str
     organization: str | None
     permissions: tuple[Permission, ...]
@@ -59,7 +59,7 @@ class FormError(RefusedError):
         """What is wrong with each field, in the form's order."""
 
 
-def plan(answers: Answers, *, on_premises: bool) -> Plan:
+def plan(answers: Answers, *, on_premises: bool) -> AppPlan:
     problems = {}
     try:
         url = webhook_url(answers.address, on_premises=on_premises)
@@ -72,7 +72,7 @@ def plan(answers: Answers, *, on_premises: bool) -> Plan:
     if problems:
         raise FormError(problems)
     wanted = (each for each in PERMISSIONS if answers.workflows or not each.optional)
-    return Plan(url, organization, tuple(wanted))
+    return AppPlan(url, organization, tuple(wanted))
 
 
 def _organization(written: str) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from bot.features.install.model import EVENTS, IDLE_ACTIONS, Attempt
+from bot.features.install.model import EVENTS, IDLE_ACTIONS, DeliveryAttempt
 
 FORMAT = 1
 
@@ -35,11 +35,11 @@ class Progress:
     """By the delivery's guid."""
     format: int = FORMAT
 
-    def has_seen(self, attempt: Attempt) -> bool:
+    def has_seen(self, attempt: DeliveryAttempt) -> bool:
         """Whether the list holds nothing new from here on."""
         return attempt.at < self.newest - _OVERLAP
 
-    def after(self, attempts: Sequence[Attempt], now: float) -> "Progress":
+    def after(self, attempts: Sequence[DeliveryAttempt], now: float) -> "Progress":
         """Take in what GitHub lists, newest first."""
         latest = {each.guid: each for each in reversed(attempts) if _may_need_work(each)}
         missed = dict(self.missed)
@@ -63,7 +63,7 @@ class Progress:
         return replace(self, missed={**self.missed, **marked})
 
 
-def _may_need_work(attempt: Attempt) -> bool:
+def _may_need_work(attempt: DeliveryAttempt) -> bool:
     return attempt.event in EVENTS and attempt.action not in IDLE_ACTIONS.get(attempt.event, ())
 
 

@@ -108,7 +108,7 @@ class Hook:
 
 
 @dataclass(frozen=True, slots=True)
-class Attempt:
+class DeliveryAttempt:
     """One try of one delivery. A redelivery keeps the `guid`."""
 
     id: int
@@ -134,7 +134,7 @@ class Health(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class Diagnostic:
     """One line of `firstfail doctor`."""
 
     check: str

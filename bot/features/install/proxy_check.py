@@ -4,12 +4,12 @@ import aiohttp
 from yarl import URL
 
 from bot.edges.proxies import proxy_for
-from bot.features.install.model import Check, Health
+from bot.features.install.model import Diagnostic, Health
 
 _TIMEOUT = aiohttp.ClientTimeout(total=10)
 
 
-async def check_proxy(session: aiohttp.ClientSession, api_url: str) -> Check | None:
+async def check_proxy(session: aiohttp.ClientSession, api_url: str) -> Diagnostic | None:
     """Return None if no proxy is set. The proxy's password is never shown."""
     if (setting := proxy_for(api_url)) is None:
         return None
@@ -18,9 +18,9 @@ async def check_proxy(session: aiohttp.ClientSession, api_url: str) -> Check | N
     try:
         proxy = URL(setting).origin()
     except ValueError:
-        return Check("proxy", Health.PROBLEM, "the proxy's address is not a URL", fix)
+        return Diagnostic("proxy", Health.PROBLEM, "the proxy's address is not a URL", fix)
     if proxy.scheme not in ("http", "https"):
-        return Check("proxy", Health.PROBLEM, f"{proxy} is not an HTTP proxy", fix)
+        return Diagnostic("proxy", Health.PROBLEM, f"{proxy} is not an HTTP proxy", fix)
     try:
         async with session.get(
             target, proxy=setting, timeout=_TIMEOUT, allow_redirects=False
@@ -28,17 +28,21 @@ async def check_proxy(session: aiohttp.ClientSession, api_url: str) -> Check | N
             status = reply.status
     except aiohttp.ClientHttpProxyError as error:
         if (status := error.status) != 407:
-            return Check(
+            return Diagnostic(
                 "proxy", Health.PROBLEM, f"{proxy} refuses {target.host} with {status}", fix
             )
     except aiohttp.ClientConnectorCertificateError:
         fix = "If the proxy inspects TLS, set SSL_CERT_FILE to its certificate authority."
-        return Check("proxy", Health.PROBLEM, f"the certificate from {proxy} isn't trusted", fix)
+        return Diagnostic(
+            "proxy", Health.PROBLEM, f"the certificate from {proxy} isn't trusted", fix
+        )
     except (aiohttp.ClientError, TimeoutError):
-        return Check("proxy", Health.PROBLEM, f"no answer came through {proxy}", fix)
+        return Diagnostic("proxy", Health.PROBLEM, f"no answer came through {proxy}", fix)
     if status == 407:
         fix = "Put them in the proxy's address: http://USER:PASSWORD@HOST:PORT."
-        return Check("proxy", Health.PROBLEM, f"{proxy} needs a valid user and password", fix)
+        return Diagnostic("proxy", Health.PROBLEM, f"{proxy} needs a valid user and password", fix)
     if status in (502, 503, 504):
-        return Check("proxy", Health.PROBLEM, f"{proxy} can't reach {target.host} ({status})", fix)
-    return Check("proxy", Health.OK, f"{target.host} is reached through {proxy}")
+        return Diagnostic(
+            "proxy", Health.PROBLEM, f"{proxy} can't reach {target.host} ({status})", fix
+        )
+    return Diagnostic("proxy", Health.OK, f"{target.host} is reached through {proxy}")

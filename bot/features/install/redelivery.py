@@ -11,7 +11,7 @@ from bot.edges.github.client import GitHub
 from bot.edges.github.errors import GitHubError
 from bot.features.install import github as app
 from bot.features.install.missed import FORMAT, Progress
-from bot.features.install.model import Attempt
+from bot.features.install.model import DeliveryAttempt
 from bot.work.context import Context, handler
 from bot.work.task import Outcome
 
@@ -58,8 +58,8 @@ def _decode(stored: dict[str, object] | None) -> Progress:
     return msgspec.convert(stored or {}, Progress)
 
 
-async def _news(github: GitHub, progress: Progress) -> list[Attempt]:
-    found: list[Attempt] = []
+async def _news(github: GitHub, progress: Progress) -> list[DeliveryAttempt]:
+    found: list[DeliveryAttempt] = []
     try:
         async for attempt in app.attempts(github):
             if progress.has_seen(attempt):

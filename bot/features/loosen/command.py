@@ -15,12 +15,12 @@ from bot.core.loosen.edits import Loosening
 from bot.core.reports.names import is_meant
 from bot.edges.github import pulls
 from bot.features.loosen import words
-from bot.features.loosen.evidence import Evidence, evidence_for, platforms_for
+from bot.features.loosen.evidence import SeenResults, evidence_for, platforms_for
 from bot.work.commands.frame import Invocation, Reply, Who, command
 from bot.work.commands.model import SkipWords
 from bot.work.commands.read import read_skip
 from bot.work.proposals.branch import Branch
-from bot.work.proposals.model import Proposed, State
+from bot.work.proposals.model import ProposalState, Proposed
 from bot.work.proposals.words import results_table
 from bot.work.proposals.workspace import Workspace, open_workspace
 
@@ -72,7 +72,7 @@ async def _open(
     workspace: Workspace,
     base: Branch,
     result: Loosening,
-    evidence: Evidence,
+    evidence: SeenResults,
     on: Sequence[str],
     call: Invocation,
 ) -> Proposed:
@@ -83,7 +83,7 @@ async def _open(
     )
     history = await pulls.from_branch(repo, branch)
     if pull := next((pull for pull in history if pull.state is PullState.OPEN), None):
-        return Proposed(base.name, State.ALREADY_OPEN, pull)
+        return Proposed(base.name, ProposalState.ALREADY_OPEN, pull)
     if history and await workspace.tip(base.name) != base.tip:  # one may have just been merged
         raise UnavailableError(f"{base.name} changed while we worked on it")
     title = words.title(result.done)
@@ -91,8 +91,8 @@ async def _open(
     message = title + (f"\n\nSigned-off-by: {workspace.committer}" if signed else "")
     sha = await asyncio.to_thread(workspace.clone.commit, base.tip, result.changes, message)
     if sha is None:
-        return Proposed(base.name, State.ALREADY_APPLIED)
+        return Proposed(base.name, ProposalState.ALREADY_APPLIED)
     await workspace.push(sha, branch, base.tip, history)
     body = words.body(result.done, evidence, on, call)
     opened = await pulls.create(repo, title=title, body=body, head=branch, base=base.name)
-    return Proposed(base.name, State.OPENED, opened)
+    return Proposed(base.name, ProposalState.OPENED, opened)

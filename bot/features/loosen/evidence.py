@@ -31,13 +31,13 @@ class Seen:
 
 
 @dataclass(frozen=True, slots=True)
-class Evidence:
+class SeenResults:
     failures: Sequence[Seen]
     passed: Sequence[Machine]
     """The jobs that passed in the same runs."""
 
 
-async def evidence_for(call: Invocation, names: Sequence[str]) -> Evidence:
+async def evidence_for(call: Invocation, names: Sequence[str]) -> SeenResults:
     """The base branch's runs come first, since that is the code that will be edited."""
     project = call.project
     if proposal := proposal_of(call.pull, project.repo.name):  # its own runs skip the test
@@ -57,7 +57,7 @@ async def _run(call: Invocation, id: int, *, is_build: bool) -> Findings | None:
     return found and await with_results(project, found)
 
 
-def _in(call: Invocation, runs: Sequence[Findings], names: Sequence[str]) -> Evidence:
+def _in(call: Invocation, runs: Sequence[Findings], names: Sequence[str]) -> SeenResults:
     failures, passed, platforms = [], [], call.project.config.platforms
     for found in runs:
         run = found.explanation.run
@@ -73,10 +73,10 @@ def _in(call: Invocation, runs: Sequence[Findings], names: Sequence[str]) -> Evi
             ]
         green = (v.job for v in found.explanation.verdicts if v.cause is Cause.PASSED)
         passed += [machine_of(job, run.name, platforms) for job in green]
-    return Evidence(failures, passed)
+    return SeenResults(failures, passed)
 
 
-def platforms_for(evidence: Evidence, platforms: Platforms) -> tuple[str, ...]:
+def platforms_for(evidence: SeenResults, platforms: Platforms) -> tuple[str, ...]:
     """Limit the edit to the kinds of GPU that failed, if a job on anything else passed."""
     kinds = [
         {n for n in seen.machine.hardware if not platforms[n].family} for seen in evidence.failures

@@ -10,7 +10,7 @@ from bot.core.ledger.model import split_test
 from bot.core.loosen.edits import Loosened
 from bot.core.loosen.figures import message_of
 from bot.core.reports.names import short_name
-from bot.features.loosen.evidence import Evidence, Seen
+from bot.features.loosen.evidence import Seen, SeenResults
 from bot.work.commands.frame import Invocation
 from bot.work.proposals.messages import inert
 from bot.work.proposals.words import NO_CI
@@ -23,7 +23,9 @@ def title(done: Sequence[Loosened]) -> str:
     return inert(f"Loosen the tolerance of {one_line(what, 180)}")
 
 
-def body(done: Sequence[Loosened], evidence: Evidence, on: Sequence[str], call: Invocation) -> str:
+def body(
+    done: Sequence[Loosened], evidence: SeenResults, on: Sequence[str], call: Invocation
+) -> str:
     where = f", on {listing([md.code(name) for name in on])} only" if on else ""
     changed = [
         [
@@ -36,8 +38,8 @@ def body(done: Sequence[Loosened], evidence: Evidence, on: Sequence[str], call: 
     ]
     is_own = any(seen.branch is None for seen in evidence.failures)
     blocks = [
-        f"Gives {count(len(done), 'test')} the least round tolerance that is sure to pass the "
-        f"errors below{where}. Asked for by {md.code(call.login)} in #{call.pull.number}.",
+        f"Gives {count(len(done), 'test')} the smallest rounded tolerance that is sure to pass "
+        f"the errors below{where}. Asked for by {md.code(call.login)} in #{call.pull.number}.",
         md.table(["test", "tolerance", "old", "new"], changed),
         md.table(
             ["test", "job", "run for", "error", "how far off"],

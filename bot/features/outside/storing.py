@@ -17,7 +17,7 @@ from bot.edges.store import builds
 from bot.edges.store.database import Database
 from bot.edges.store.tokens import SubmitToken
 from bot.features.outside import submission as submissions
-from bot.features.outside.submission import Standing, Submission
+from bot.features.outside.submission import ResultUse, Submission
 from bot.features.outside.upload import Upload
 from bot.work.builds.stored import pack
 from bot.work.context import Project
@@ -29,7 +29,7 @@ class UnknownCommitError(RefusedError):
 
 
 @dataclass(frozen=True, slots=True)
-class Stored:
+class StoredResult:
     build: int
     sha: str
     branch: str | None
@@ -47,7 +47,9 @@ class _Evidence:
     gaps: tuple[str, ...]
 
 
-async def store(project: Project, database: Database, token: SubmitToken, upload: Upload) -> Stored:
+async def store(
+    project: Project, database: Database, token: SubmitToken, upload: Upload
+) -> StoredResult:
     submission = submissions.read_fields(upload.fields)
     if not (sha := await commits.resolve(project.repo, submission.commit)):
         raise UnknownCommitError(
@@ -58,14 +60,14 @@ async def store(project: Project, database: Database, token: SubmitToken, upload
     evidence = await _read(project, submission, upload)
     now = datetime.now(UTC)
     header = submissions.new_build(submission, sha, standing, now)
-    # What speaks for a branch is a build of its own, where no untrusted result can replace it.
+    # A branch's results are a build of its own, where no untrusted result can replace them.
     name = repr((sha, submission.workflow, standing.branch))
     files = sorted((kind, file.digest) for kind in upload.files for file in upload.files[kind])
     digest = sha256(msgspec.json.encode([submission, files])).hexdigest()[:32]
     reports = pack(evidence.digests) if evidence.digests else None
     warnings = (*filter(None, [standing.note]), *evidence.gaps)
 
-    def add(connection: sa.Connection) -> Stored:
+    def add(connection: sa.Connection) -> StoredResult:
         build = builds.find_or_add(connection, project.key, name, header)
         same = submissions.repeated(build, submission.job, digest, has_files=bool(files))
         job = same or submissions.next_attempt(build, submission, digest, now)
@@ -74,23 +76,23 @@ async def store(project: Project, database: Database, token: SubmitToken, upload
             job = replace(job, log=evidence.log, gaps=evidence.gaps)
             builds.add_job(connection, id, place, job, reports)
         attempt = job.verdict.job.attempt or 1
-        return Stored(id, sha, standing.branch, place, attempt, not same, warnings)
+        return StoredResult(id, sha, standing.branch, place, attempt, not same, warnings)
 
     return await database.write(add)
 
 
 async def _standing(
     project: Project, token: SubmitToken, submission: Submission, sha: str
-) -> Standing:
+) -> ResultUse:
     """A fork's branch may be called `main` too, so such a result is kept, for its pull request."""
     named = submissions.branch_named(submission)
-    branch, for_pull = named or project.main, Standing(None, not token.quote_logs)
+    branch, for_pull = named or project.main, ResultUse(None, not token.quote_logs)
     if not project.is_trunk(branch):
         return for_pull
     if token.trusted and await commits.is_on_branch(project.repo, sha, branch):
         return replace(for_pull, branch=branch)
     why = "the commit isn't on it" if token.trusted else "the token isn't a trusted one"
-    return replace(for_pull, note=named and f"The result doesn't speak for {branch}: {why}.")
+    return replace(for_pull, note=named and f"The result doesn't count for {branch}: {why}.")
 
 
 async def _read(project: Project, submission: Submission, upload: Upload) -> _Evidence:

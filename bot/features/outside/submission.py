@@ -43,14 +43,14 @@ class Submission(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class ResultUse:
     """What a result may be used for."""
 
     branch: str | None
-    """The main or release branch that it speaks for."""
+    """The main or release branch that it counts for."""
     is_private: bool
     note: str | None = None
-    """Why it doesn't speak for the branch that it names."""
+    """Why it doesn't count for the branch that it names."""
 
 
 def read_fields(fields: Mapping[str, Sequence[str]]) -> Submission:
@@ -76,7 +76,7 @@ def branch_named(submission: Submission) -> str | None:
     return submission.branch and re.sub(r"^(?:refs/heads/|origin/)", "", submission.branch)
 
 
-def new_build(submission: Submission, sha: str, standing: Standing, now: datetime) -> Build:
+def new_build(submission: Submission, sha: str, standing: ResultUse, now: datetime) -> Build:
     run = Run(
         source=SUBMITTED,
         name=submission.workflow,

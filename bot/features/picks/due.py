@@ -1,6 +1,6 @@
 """The picks that were asked for by a label, or before the merge.
 
-GitHub is the only memory: a wish is a label, or a marker in our reply, and it is due until a
+GitHub is the only memory: a request is a label, or a marker in our reply, and it is due until a
 comment of ours gives its result.
 """
 
@@ -12,13 +12,13 @@ from bot.core.base.errors import UnavailableError
 from bot.core.base.pulls import Pull, PullState
 from bot.edges.github import comments, issues, people, pulls
 from bot.edges.github.repo import Repo
-from bot.features.picks.markers import answered, wishes_in
-from bot.features.picks.model import MAX_TARGETS, Wish
+from bot.features.picks.markers import answered, requests_in
+from bot.features.picks.model import MAX_TARGETS, PickRequest
 from bot.features.picks.picking import pick_all
 from bot.features.picks.words import due_comment
 from bot.work.context import Context, Project, handler
 from bot.work.proposals.landing import with_bot_merge
-from bot.work.proposals.model import Proposed, State
+from bot.work.proposals.model import ProposalState, Proposed
 from bot.work.proposals.targets import label_target
 from bot.work.proposals.workspace import open_workspace
 from bot.work.task import Outcome
@@ -41,24 +41,24 @@ async def pick_due(request: Merged, context: Context) -> Outcome | None:
     if pull.state is PullState.OPEN:
         return None
     mine = await comments.own(context.reader, pull.number)
-    done, wishes = answered(mine), [*wishes_in(mine), *await _labelled(context.reader, request)]
-    if not (due := [wish for wish in wishes if wish.id not in done]):
+    done, requests = answered(mine), [*requests_in(mine), *await _labelled(context.reader, request)]
+    if not (due := [asked for asked in requests if asked.id not in done]):
         return None
-    now = [wish for wish in due if wish.id in {each.id for each in due[:MAX_TARGETS]}]
+    now = [asked for asked in due if asked.id in {each.id for each in due[:MAX_TARGETS]}]
     project = await context.project_or_defaults()
     async with open_workspace(project) as workspace:
         pull = await with_bot_merge(workspace, pull)
     if pull.state is not PullState.MERGED:
         return None
     body = due_comment(
-        now, await _grant(project, pull, now), sign_off=project.config.picks.sign_off
+        now, await _pick_all(project, pull, now), sign_off=project.config.picks.sign_off
     )
     await comments.put(project.repo, pull.number, body, mine)
     more = len(now) < len(due) and not project.repo.dry_run
     return Outcome([pick_due.task(context.origin, request)] if more else [])
 
 
-async def _labelled(repo: Repo, request: Merged) -> list[Wish]:
+async def _labelled(repo: Repo, request: Merged) -> list[PickRequest]:
     targets = {
         label.lower(): target
         for label in await issues.labels(repo, request.number)
@@ -67,22 +67,26 @@ async def _labelled(repo: Repo, request: Merged) -> list[Wish]:
     events = await issues.labellers(repo, request.number) if targets else {}
     if (request.label or "").lower() in targets.keys() - events.keys():
         raise UnavailableError(f"GitHub doesn't say yet who added the label {request.label}")
-    wishes = []
+    requests = []
     for label, target in targets.items():  # a label that was renamed has no event
         event, login = events.get(label, (sha256(label.encode()).hexdigest()[:12], None))
-        wishes.append(Wish(f"label-{event}", target, login))
-    return wishes
+        requests.append(PickRequest(f"label-{event}", target, login))
+    return requests
 
 
-async def _grant(project: Project, pull: Pull, wishes: Sequence[Wish]) -> list[Proposed]:
+async def _pick_all(
+    project: Project, pull: Pull, requests: Sequence[PickRequest]
+) -> list[Proposed]:
     """A label proves nothing: the triage role can add one. And a permission may have been lost."""
-    logins = {wish.login for wish in wishes if wish.login}
+    logins = {asked.login for asked in requests if asked.login}
     writers = {login for login in logins if await people.can_write(project.repo, login)}
-    asked_by = {wish.target: wish.login for wish in wishes if wish.login in writers and wish.login}
+    asked_by = {
+        asked.target: asked.login for asked in requests if asked.login in writers and asked.login
+    }
     refused = {
-        wish.target: f"It takes write permission, and {_lacking(wish)}."
-        for wish in wishes
-        if wish.target not in asked_by
+        asked.target: f"It takes write permission, and {_lacking(asked)}."
+        for asked in requests
+        if asked.target not in asked_by
     }
     picks = []
     if project.config_error:
@@ -91,8 +95,12 @@ async def _grant(project: Project, pull: Pull, wishes: Sequence[Wish]) -> list[P
     elif asked_by:
         async with open_workspace(project) as workspace:
             picks = await pick_all(workspace, pull, asked_by)
-    return picks + [Proposed(name, State.REFUSED, detail=why) for name, why in refused.items()]
+    return picks + [
+        Proposed(name, ProposalState.REFUSED, detail=why) for name, why in refused.items()
+    ]
 
 
-def _lacking(wish: Wish) -> str:
-    return f"{wish.login}, who asked, has none" if wish.login else "who added the label is unknown"
+def _lacking(asked: PickRequest) -> str:
+    return (
+        f"{asked.login}, who asked, has none" if asked.login else "who added the label is unknown"
+    )

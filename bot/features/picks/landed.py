@@ -14,7 +14,7 @@ from bot.work.proposals.branch import Branch
 from bot.work.proposals.drafting import draft
 from bot.work.proposals.landing import lands
 from bot.work.proposals.marker import proposal_of
-from bot.work.proposals.model import MAX_ENTRIES, Entry, Kind, Proposal
+from bot.work.proposals.model import MAX_ENTRIES, Proposal, ProposalKind, StoredSkip
 from bot.work.proposals.targets import credited
 from bot.work.proposals.workspace import Workspace
 
@@ -104,7 +104,7 @@ def _only_skips(
     only_adds = 0 < len(added) <= MAX_ENTRIES and set(before.ledger) <= set(after.ledger)
     if not (own or only_adds):
         return None
-    proposal = own or Proposal(Kind.SKIP, before.name, tuple(map(Entry.of, added)))
+    proposal = own or Proposal(ProposalKind.SKIP, before.name, tuple(map(StoredSkip.of, added)))
     changes = draft(before, proposal, platforms).changes
     written = {path: data for path, data in changes.items() if not is_ledger_file(path)}
     is_same = written.keys() == sources and written == dict(after.tree.read_many(sources))

@@ -8,19 +8,19 @@ from itertools import takewhile
 from urllib.parse import unquote
 
 from bot.core.base.pulls import Comment
-from bot.features.picks.model import DONE_MARKER, WISH_MARKER, Wish
+from bot.features.picks.model import DONE_MARKER, REQUEST_MARKER, PickRequest
 
 
-def wishes_in(comments: Iterable[Comment]) -> list[Wish]:
+def requests_in(comments: Iterable[Comment]) -> list[PickRequest]:
     return [
-        Wish(fields[0], unquote(target), unquote(fields[1]))
-        for fields in _marked(comments, WISH_MARKER)
+        PickRequest(fields[0], unquote(target), unquote(fields[1]))
+        for fields in _marked(comments, REQUEST_MARKER)
         for target in fields[2:]
     ]
 
 
 def answered(comments: Iterable[Comment]) -> set[str]:
-    """The ids of the wishes that have their result."""
+    """The ids of the requests that have their result."""
     return {each for fields in _marked(comments, DONE_MARKER) for each in fields}
 
 

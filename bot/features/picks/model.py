@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from bot.core.base.commits import Commit
 from bot.work.proposals.model import Proposed
 
-WISH_MARKER = "<!-- firstfail:pick-wish v1 "
+REQUEST_MARKER = "<!-- firstfail:pick-wish v1 "
 DONE_MARKER = "<!-- firstfail:picks v1 "
 MAX_TARGETS = 20
 
 
 @dataclass(frozen=True, slots=True)
-class Wish:
+class PickRequest:
     """A pick that is due once its pull request is merged."""
 
     id: str

@@ -14,7 +14,7 @@ from bot.features.picks.applying import apply, earlier_history
 from bot.features.picks.landed import as_proposal, landed_by
 from bot.features.picks.model import Conflicted, Landed
 from bot.work.proposals.messages import pick_title
-from bot.work.proposals.model import Kind, Proposal, Proposed, State, pick_branch
+from bot.work.proposals.model import Proposal, ProposalKind, ProposalState, Proposed, pick_branch
 from bot.work.proposals.picking import pick_merged
 from bot.work.proposals.publish import publish
 from bot.work.proposals.targets import objection, original, spelt_right
@@ -38,7 +38,11 @@ async def pick_all(workspace: Workspace, pull: Pull, asked_by: Mapping[str, str]
         except UnavailableError as error:
             trouble = error
         except RefusedError as error:
-            state = State.PUSH_REFUSED if isinstance(error, PushRefusedError) else State.REFUSED
+            state = (
+                ProposalState.PUSH_REFUSED
+                if isinstance(error, PushRefusedError)
+                else ProposalState.REFUSED
+            )
             results.append(Proposed(target, state, detail=str(error)))
     if trouble:
         raise trouble
@@ -56,7 +60,7 @@ class _Change:
         if self.skips is None:
             return await self._with_git(target, login)
         proposal = replace(self.skips, asked_by=login)
-        if proposal.kind is Kind.UNSKIP:
+        if proposal.kind is ProposalKind.UNSKIP:
             return await publish(self.workspace, replace(proposal, base=target))
         return await pick_merged(self.workspace, self.pull, proposal, target)
 
@@ -64,17 +68,19 @@ class _Change:
         project, branch = self.workspace.project, pick_branch(self.pull.number, target)
         history = await pulls.from_branch(project.repo, branch)
         if is_open := [pull for pull in history if pull.state is PullState.OPEN]:
-            return Proposed(target, State.ALREADY_OPEN, is_open[0])
+            return Proposed(target, ProposalState.ALREADY_OPEN, is_open[0])
         if (tip := await self.workspace.tip(target)) is None:
-            return Proposed(target, State.NO_SUCH_BRANCH)
+            return Proposed(target, ProposalState.NO_SUCH_BRANCH)
         clone, merged = self.workspace.clone, [p for p in history if p.state is PullState.MERGED]
         signer = self.workspace.committer if project.config.picks.sign_off else None
         picked = await asyncio.to_thread(apply, clone, self.landed, tip, signer)
         if isinstance(picked, AlreadyApplied):
-            return Proposed(target, State.ALREADY_APPLIED, next(iter(merged), None))
+            return Proposed(target, ProposalState.ALREADY_APPLIED, next(iter(merged), None))
         before = await asyncio.to_thread(earlier_history, clone, self.landed, tip, merged)
         if isinstance(picked, Conflict):
-            return Conflicted(target, State.CONFLICT, None, before, picked.files, self.landed)
+            return Conflicted(
+                target, ProposalState.CONFLICT, None, before, picked.files, self.landed
+            )
         await self.workspace.push(picked.sha, branch, tip, history)
         starts_ci = project.edges.github.is_app
         opened = await pulls.create(
@@ -84,7 +90,7 @@ class _Change:
             head=branch,
             base=target,
         )
-        return Proposed(target, State.OPENED, opened, before)
+        return Proposed(target, ProposalState.OPENED, opened, before)
 
 
 async def _change_of(workspace: Workspace, pull: Pull) -> _Change:

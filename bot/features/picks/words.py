@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from bot.core.base import markdown as md
 from bot.core.base.plain import count, listing, one_line
-from bot.features.picks.model import DONE_MARKER, WISH_MARKER, Conflicted, Landed, Wish
+from bot.features.picks.model import DONE_MARKER, REQUEST_MARKER, Conflicted, Landed, PickRequest
 from bot.work.proposals.model import Proposed
 from bot.work.proposals.words import NO_CI, results_table
 
@@ -50,15 +50,17 @@ def remembered(targets: Sequence[str]) -> str:
 def wish_marker(comment: int, login: str, targets: Iterable[str]) -> str:
     """Quoted, since a branch's name may hold `-->`."""
     fields = " ".join(quote(field) for field in (login, *targets))
-    return f"{WISH_MARKER}comment-{comment} {fields} -->"
+    return f"{REQUEST_MARKER}comment-{comment} {fields} -->"
 
 
-def due_comment(wishes: Sequence[Wish], picks: Sequence[Proposed], *, sign_off: bool) -> str:
+def due_comment(
+    requests: Sequence[PickRequest], picks: Sequence[Proposed], *, sign_off: bool
+) -> str:
     """Only those whose pick failed are mentioned."""
     missed = {pick.base.lower() for pick in picks if not pick.state.is_fine}
-    people = dict.fromkeys(w.login for w in wishes if w.login and w.target.lower() in missed)
+    people = dict.fromkeys(w.login for w in requests if w.login and w.target.lower() in missed)
     lead = "".join(f"@{login} " for login in people) if missed else "Cherry-picks:\n\n"
-    ids = " ".join(dict.fromkeys(wish.id for wish in wishes))
+    ids = " ".join(dict.fromkeys(asked.id for asked in requests))
     return f"{DONE_MARKER}{ids} -->\n{lead}{results(picks, sign_off=sign_off)}"
 
 

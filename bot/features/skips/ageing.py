@@ -6,7 +6,7 @@ from datetime import date
 
 from bot.core.base.tickets import Ticket, TicketState
 from bot.core.ledger.model import Skip
-from bot.work.proposals.model import Kind, Proposal
+from bot.work.proposals.model import Proposal, ProposalKind
 
 
 def removable(ledger: Sequence[Skip], states: Mapping[Ticket, TicketState]) -> list[list[Skip]]:
@@ -38,9 +38,9 @@ def overdue(
     return found
 
 
-def is_overtaken(proposal: Proposal, states: Mapping[Ticket, TicketState]) -> bool:
-    """Whether its tickets have since said the opposite of what it was opened for."""
+def is_outdated(proposal: Proposal, states: Mapping[Ticket, TicketState]) -> bool:
+    """Whether its tickets have since been fixed, for a skip, or reopened, for a removal."""
     now = {states.get(ticket) for ticket in proposal.tickets}
-    if proposal.kind is Kind.UNSKIP:
+    if proposal.kind is ProposalKind.UNSKIP:
         return TicketState.OPEN in now and not (proposal.asked_by or proposal.passes)
     return now == {TicketState.FIXED}

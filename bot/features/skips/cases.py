@@ -16,7 +16,7 @@ from bot.core.runs.choosing import baseline, is_for_pull
 from bot.core.runs.model import Run
 from bot.edges import tickets
 from bot.edges.github import actions, issues, people, pulls
-from bot.features.skips.deciding import Case
+from bot.features.skips.deciding import TrackedFailure
 from bot.features.skips.matching import JobFailure, TicketFacts, platforms_in_title
 from bot.work.builds.stored import builds_along, find_build
 from bot.work.findings.gather.base import MAX_COMMITS
@@ -24,7 +24,7 @@ from bot.work.findings.gather.runs import header
 from bot.work.findings.tracking import FILED_MARKER, cited_keys, may_mean_file, names
 from bot.work.proposals.branch import Branch
 from bot.work.proposals.marker import proposal_of
-from bot.work.proposals.model import Kind, ticket_branch
+from bot.work.proposals.model import ProposalKind, ticket_branch
 from bot.work.proposals.workspace import Workspace
 
 _CITED_KEYS = 3
@@ -41,7 +41,7 @@ class CaseReader:
     main: Branch
     issues: Sequence[Issue]
 
-    async def case(self, test: str, failures: Sequence[JobFailure]) -> Case:
+    async def case(self, test: str, failures: Sequence[JobFailure]) -> TrackedFailure:
         naming = await asyncio.to_thread(self._issues_naming, test)
         trusted = [issue for issue in naming if await self._is_trusted(issue)]
         facts = await self._tickets(test, trusted)
@@ -49,7 +49,7 @@ class CaseReader:
             await each.compute(each.in_force, listed) if (listed := each.listed(test)) else ()
             for each in (self.commit, self.branch, self.main)
         ]
-        return Case(
+        return TrackedFailure(
             test=test,
             failures=tuple(failures),
             tickets=facts,
@@ -121,7 +121,9 @@ class CaseReader:
         earlier = [
             proposal_of(pull, repo.name)
             for base in dict.fromkeys([self.main.name, self.branch.name])
-            for pull in await pulls.from_branch(repo, ticket_branch(Kind.SKIP, ticket, base))
+            for pull in await pulls.from_branch(
+                repo, ticket_branch(ProposalKind.SKIP, ticket, base)
+            )
         ]
         seen = (seen for each in earlier if each for seen in each.sightings)
         return tuple(each.size for each in seen if each.test == test and each.size)

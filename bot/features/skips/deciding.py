@@ -18,7 +18,7 @@ _QUOTED = 2_000
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class TrackedFailure:
     """A failing test, with what its tickets and the branches say about it."""
 
     test: str
@@ -50,7 +50,7 @@ class Decision:
     tickets: tuple[TicketFacts, ...] = ()
 
 
-def decide(case: Case, platforms: Platforms, *, of_pull: bool) -> Decision:
+def decide(case: TrackedFailure, platforms: Platforms, *, of_pull: bool) -> Decision:
     """Each job's failure is judged alone, so one test can be both skipped and held back."""
     objections: dict[Why, list[JobFailure]] = defaultdict(list)
     fitting: dict[JobFailure, tuple[TicketFacts, ...]] = {}
@@ -96,13 +96,13 @@ def held_back(
     )
 
 
-def _objection(case: Case, to_failure: Why | None) -> Why | None:
+def _objection(case: TrackedFailure, to_failure: Why | None) -> Why | None:
     if not case.tickets:
         return Why.UNTRUSTED_ISSUE if case.untrusted else None
     return to_failure or (Why.MAY_BE_FIXED if case.may_be_fixed else None)
 
 
-def _explained(case: Case, why: Why, failures: Sequence[JobFailure]) -> HeldBack:
+def _explained(case: TrackedFailure, why: Why, failures: Sequence[JobFailure]) -> HeldBack:
     if why in (Why.SKIP_HAD_NO_EFFECT, Why.NOT_EXPORTED):
         where = sorted({name for skip in case.skips_in_run for name in skip.platforms})
         detail = f"on {listing(where)}" if where else "everywhere"

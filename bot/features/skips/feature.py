@@ -1,7 +1,7 @@
 """What skip management offers the App."""
 
 from bot.edges.github.client import APP
-from bot.features.skips import opening, picks, propose, review, rounds, routes, trial
+from bot.features.skips import opening, periodic, picks, propose, review, routes, trial
 from bot.features.skips.commands import skip, unskip
 from bot.features.skips.retiring import trials
 from bot.work.context import Origin
@@ -18,10 +18,12 @@ FEATURE = Feature(
         review.review,
         trials.read_trials,
         trials.open_removals,
-        rounds.every_installation,
-        rounds.every_repository,
+        periodic.every_installation,
+        periodic.every_repository,
     ],
     commands=[skip.skip, unskip.unskip, unskip.list_skips],
-    periodic=[(rounds.every_installation.task(Origin(APP, ""), rounds.Round()), rounds.PERIOD)],
+    periodic=[
+        (periodic.every_installation.task(Origin(APP, ""), periodic.Round()), periodic.PERIOD)
+    ],
     listeners=[propose.on_failed_run, propose.on_build, trial.on_build],
 )

@@ -30,8 +30,8 @@ _REASONS = {
     "ticket has no figures to compare the error with.",
     Why.UNKNOWN_PLATFORM: "No platform matches this job's hardware, so a skip would reach other "
     f"machines too. Add one under `platforms` in `{CONFIG_PATH}`.",
-    Why.PASSES_THERE: "A skip would also take the test from {}, which didn't fail in this way. No "
-    f"platform tells the jobs apart: add one under `platforms` in `{CONFIG_PATH}`, or name a "
+    Why.PASSES_THERE: "A skip would also disable the test in {}, which didn't fail in this way. "
+    f"No platform tells the jobs apart: add one under `platforms` in `{CONFIG_PATH}`, or name a "
     "version, as in `--on cuda+torch>=2.11`.",
     Why.UNTRUSTED_ISSUE: "Only an issue by someone with write permission starts a skip by itself.",
     Why.MAY_BE_FIXED: "A later commit may have fixed it. The next failing run starts a skip.",
@@ -100,6 +100,6 @@ def _paragraphs(
 
 
 def _digest(held: HeldBack, branch: str) -> str:
-    """A mismatch that grows by another order of size is news again."""
+    """Return a key for posting a notice only once. It changes if the mismatch grows tenfold."""
     size = held.error_key if held.why is Why.WORSE else None
     return sha256(repr((held.test, str(held.why), branch, size)).encode()).hexdigest()[:10]

@@ -13,7 +13,7 @@ from bot.edges.github.errors import GitHubError, UninstalledError
 from bot.features.skips import notices
 from bot.features.skips.held_back import HeldBack, Why
 from bot.work.context import Context, Project, handler
-from bot.work.proposals.model import Proposal, Proposed, State
+from bot.work.proposals.model import Proposal, ProposalState, Proposed
 from bot.work.proposals.publish import publish
 from bot.work.proposals.workspace import BRANCHES_LANE, open_workspace
 
@@ -50,7 +50,7 @@ async def open_pulls(plan: Plan, context: Context) -> None:
                 raise
             except RefusedError as error:
                 refusals.append(error)
-                result = Proposed(proposal.base, State.REFUSED, detail=str(error))
+                result = Proposed(proposal.base, ProposalState.REFUSED, detail=str(error))
             held += [] if result.state.is_fine else _not_opened(proposal, result)
     for each in held:
         log.info("no skip", extra={"test": each.test, "reason": each.why, "detail": each.detail})
@@ -61,7 +61,7 @@ async def open_pulls(plan: Plan, context: Context) -> None:
 
 def _not_opened(proposal: Proposal, result: Proposed) -> list[HeldBack]:
     why, detail = Why.REFUSED, result.detail or f"{result.base}: {result.state}."
-    if result.state is State.DECLINED and result.pull:
+    if result.state is ProposalState.DECLINED and result.pull:
         why, detail = Why.DECLINED, str(result.pull.number)
     names = tuple(map(str, proposal.tickets))
     return [HeldBack(s.test, why, names, s.jobs, detail, s.mismatch) for s in proposal.sightings]

@@ -14,7 +14,7 @@ from bot.work.context import Context, handler
 from bot.work.proposals.branch import Branch
 from bot.work.proposals.landing import with_bot_merge
 from bot.work.proposals.marker import proposal_of
-from bot.work.proposals.model import Entry, Kind, Proposal, Sighting, Source
+from bot.work.proposals.model import PickedFrom, Proposal, ProposalKind, SeenFailure, StoredSkip
 from bot.work.proposals.picking import pick_merged
 from bot.work.proposals.targets import is_target
 from bot.work.proposals.workspace import BRANCHES_LANE, Workspace, open_workspace
@@ -39,7 +39,7 @@ async def own_pull_closed(request: ClosedPull, context: Context) -> Outcome:
     async with open_workspace(project) as workspace:
         landed = await with_bot_merge(workspace, pull)
         is_merged = landed.state is PullState.MERGED
-        if is_merged and proposal and proposal.kind is Kind.SKIP:
+        if is_merged and proposal and proposal.kind is ProposalKind.SKIP:
             targets = await _targets(workspace, proposal)
             unasked = replace(proposal, asked_by=None)  # so that a closed pick stays closed
             results = [await pick_merged(workspace, landed, unasked, name) for name in targets]
@@ -69,15 +69,21 @@ async def branch_moved(request: MovedBranch, context: Context) -> None:
 
 
 async def pick_of(
-    workspace: Workspace, main: Branch, skips: Sequence[Skip], target: str, seen: Sequence[Sighting]
+    workspace: Workspace,
+    main: Branch,
+    skips: Sequence[Skip],
+    target: str,
+    seen: Sequence[SeenFailure],
 ) -> Proposal:
     """A pick of whatever brought these skips to the main branch."""
     source = await _earlier_source(workspace, skips[0].test, target)
     source = source or await _source(workspace, main, skips[0])
-    return Proposal(Kind.PICK, target, tuple(map(Entry.of, skips)), tuple(seen), source=source)
+    return Proposal(
+        ProposalKind.PICK, target, tuple(map(StoredSkip.of, skips)), tuple(seen), source=source
+    )
 
 
-async def _earlier_source(workspace: Workspace, test: str, target: str) -> Source | None:
+async def _earlier_source(workspace: Workspace, test: str, target: str) -> PickedFrom | None:
     """A skip that was widened has two sources. Its open or declined pick must be found again."""
     repo = workspace.project.repo
     unmerged = (p for p in await pulls.to_branch(repo, target) if p.state is not PullState.MERGED)
@@ -85,13 +91,13 @@ async def _earlier_source(workspace: Workspace, test: str, target: str) -> Sourc
     return next((pick.source for pick in picks if pick.source and test in pick.tests), None)
 
 
-async def _source(workspace: Workspace, main: Branch, skip: Skip) -> Source:
+async def _source(workspace: Workspace, main: Branch, skip: Skip) -> PickedFrom:
     clone, path = workspace.clone, skip.origin[0] if skip.origin else ""
     commit = await asyncio.to_thread(clone.introduced, main.tip, path, skip.test)
     commit = commit or await asyncio.to_thread(clone.show, main.tip)
     if pull := await pulls.that_merged(workspace.project.repo, commit.sha):
-        return Source(commit.sha, pull.title, pull.number)
-    return Source(commit.sha, commit.subject, None)
+        return PickedFrom(commit.sha, pull.title, pull.number)
+    return PickedFrom(commit.sha, commit.subject, None)
 
 
 async def _targets(workspace: Workspace, proposal: Proposal) -> list[str]:

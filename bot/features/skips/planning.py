@@ -11,7 +11,7 @@ from bot.core.reports.model import Status
 from bot.core.runs.choosing import is_for_pull
 from bot.features.skips.cases import CaseReader
 from bot.features.skips.conditions import as_ledger_platforms
-from bot.features.skips.deciding import Action, Case, Decision, decide, held_back
+from bot.features.skips.deciding import Action, Decision, TrackedFailure, decide, held_back
 from bot.features.skips.green_jobs import GreenJobs
 from bot.features.skips.held_back import HeldBack, Why
 from bot.features.skips.matching import JobFailure
@@ -25,7 +25,7 @@ from bot.features.skips.scope import (
 )
 from bot.work.machines import applies
 from bot.work.proposals.branch import Branch
-from bot.work.proposals.model import Entry, Kind, Proposal, Sighting
+from bot.work.proposals.model import Proposal, ProposalKind, SeenFailure, StoredSkip
 
 _JOBS_NAMED = 5
 
@@ -50,7 +50,9 @@ class Planner:
         pick = await pick_of(reader.workspace, reader.main, case.skips_on_main, target, seen)
         return pick, list(decision.held_back)
 
-    async def _skip(self, case: Case, decision: Decision) -> tuple[Proposal | None, list[HeldBack]]:
+    async def _skip(
+        self, case: TrackedFailure, decision: Decision
+    ) -> tuple[Proposal | None, list[HeldBack]]:
         reader, project = self.reader, self.reader.workspace.project
         platforms, tickets = project.config.platforms, [each.ticket for each in decision.tickets]
         green = self.green = self.green or await GreenJobs.beside(project, reader.run)
@@ -86,7 +88,9 @@ class Planner:
         seen = self._sighting(case.test, decision.failures)
         seen = replace(seen, also_reaches=tuple(sorted(unproven))[:_JOBS_NAMED])
         onto = () if base is reader.branch else (reader.branch.name,)
-        return Proposal(Kind.SKIP, base.name, tuple(map(Entry.of, skips)), (seen,), onto), held
+        return Proposal(
+            ProposalKind.SKIP, base.name, tuple(map(StoredSkip.of, skips)), (seen,), onto
+        ), held
 
     async def _base(self, skip: Skip) -> Branch:
         """A skip goes to the main branch first, unless that lacks the test or skips it by hand."""
@@ -99,9 +103,9 @@ class Planner:
         platforms = self.reader.workspace.project.config.platforms
         return (await branch.compute(branch.skipped_by_hand, [skip], platforms)).get(skip)
 
-    def _sighting(self, test: str, failures: Sequence[JobFailure]) -> Sighting:
+    def _sighting(self, test: str, failures: Sequence[JobFailure]) -> SeenFailure:
         size = failures[0].error.mismatch
-        return Sighting(
+        return SeenFailure(
             test,
             self.reader.branch.name,
             self.reader.run.url or "",

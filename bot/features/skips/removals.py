@@ -11,7 +11,7 @@ from bot.edges.git.clone import Clone
 from bot.edges.github import comments, issues
 from bot.edges.github.errors import GitHubError
 from bot.features.skips import words
-from bot.work.proposals.model import Proposal, Proposed, State
+from bot.work.proposals.model import Proposal, ProposalState, Proposed
 from bot.work.proposals.publish import publish
 from bot.work.proposals.workspace import Workspace
 
@@ -30,8 +30,8 @@ async def open_removals(
             result = result or await publish(workspace, removal, automatic=True)
         except RefusedError as error:
             refusals.append(error)
-            result = Proposed(removal.base, State.REFUSED, detail=str(error))
-        if not result.state.is_fine and result.state is not State.DECLINED:
+            result = Proposed(removal.base, ProposalState.REFUSED, detail=str(error))
+        if not result.state.is_fine and result.state is not ProposalState.DECLINED:
             kept.setdefault(removal.tickets[0], []).append(result)
     for ticket, results in kept.items():
         await _tell(workspace, ticket, results)
@@ -50,7 +50,7 @@ async def _lacking_fix(
             fixes[ticket] = await issues.closing_commit(project.repo, ticket.number or 0)
         if (fix := fixes[ticket]) and not await asyncio.to_thread(_has, workspace.clone, tip, fix):
             detail = f"It lacks {fix[:12]}, the commit that closed this issue."
-            return Proposed(removal.base, State.REFUSED, detail=detail)
+            return Proposed(removal.base, ProposalState.REFUSED, detail=detail)
     return None
 
 

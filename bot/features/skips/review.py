@@ -12,13 +12,13 @@ from bot.edges import tickets
 from bot.edges.github import comments, views
 from bot.edges.github.errors import GitHubError
 from bot.edges.github.repo import Repo
-from bot.features.skips.ageing import is_overtaken, overdue, removable
+from bot.features.skips.ageing import is_outdated, overdue, removable
 from bot.features.skips.removals import open_removals
 from bot.features.skips.retiring.fixed import hand_removals
 from bot.features.skips.words import overtaken_comment, reminder, reminder_marker
 from bot.work.context import Context, Project, handler
 from bot.work.proposals.marker import proposal_of
-from bot.work.proposals.model import Entry, Kind, Proposal
+from bot.work.proposals.model import Proposal, ProposalKind, StoredSkip
 from bot.work.proposals.publish import publish
 from bot.work.proposals.workspace import BRANCHES_LANE, Workspace, open_workspace
 from bot.work.task import Priority
@@ -49,7 +49,7 @@ async def review(request: AllSkips, context: Context) -> None:
         listed = (skip.ticket for ledger in ledgers.values() for skip in ledger)
         states = await tickets.states(repo, listed)
         removals = [
-            Proposal(Kind.UNSKIP, name, tuple(map(Entry.of, skips)))
+            Proposal(ProposalKind.UNSKIP, name, tuple(map(StoredSkip.of, skips)))
             for name, ledger in ledgers.items()
             for skips in removable(ledger, states)
         ]
@@ -77,7 +77,7 @@ async def _flag_overtaken(workspace: Workspace) -> None:
     for pull in await workspace.own_pulls():
         if proposal := proposal_of(pull, repo.name):
             states = await tickets.states(repo, proposal.tickets)
-            if is_overtaken(proposal, states):
+            if is_outdated(proposal, states):
                 body = overtaken_comment(proposal, workspace.project.config)
                 await comments.put(repo, pull.number, body)
 

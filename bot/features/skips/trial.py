@@ -20,7 +20,7 @@ from bot.work.machines import Machine, machine_of
 from bot.work.proposals.branch import Branch
 from bot.work.proposals.doubts import doubts_about
 from bot.work.proposals.marker import proposal_of
-from bot.work.proposals.model import Kind, Proposal, Trial
+from bot.work.proposals.model import Proposal, ProposalKind, Trial
 from bot.work.proposals.workspace import open_workspace
 from bot.work.task import Outcome
 
@@ -52,7 +52,7 @@ async def report_trial(request: OwnBranch, context: Context) -> None:
     tried = await _trials(project, pull, proposal)
     mine = await comments.own(project.repo, pull.number)
     if (
-        proposal.kind is Kind.UNSKIP
+        proposal.kind is ProposalKind.UNSKIP
         or any(trial.status in FAILING for trial in tried)
         or comments.marked(mine, TRIAL_MARKER)
         or await _has_doubts(project, proposal)

@@ -8,7 +8,7 @@ from bot.core.base.plain import count, listing, one_line
 from bot.core.config.model import Config
 from bot.core.ledger.model import Skip
 from bot.core.reports.model import Status
-from bot.work.proposals.model import Kind, Proposal, Proposed, Trial
+from bot.work.proposals.model import Proposal, ProposalKind, Proposed, Trial
 from bot.work.proposals.words import results_table
 from bot.work.ticket_links import ticket_link
 
@@ -18,7 +18,7 @@ _SHOWN = 10
 
 
 def trial_comment(proposal: Proposal, trials: Sequence[Trial], sha: str) -> str:
-    removal = proposal.kind is Kind.UNSKIP
+    removal = proposal.kind is ProposalKind.UNSKIP
     wanted = Status.PASSED if removal else Status.SKIPPED
     if any(trial.status in (Status.FAILED, Status.ERROR) for trial in trials):
         verdict = "A test fails without its skip" if removal else "A test fails despite its skip"
@@ -50,7 +50,7 @@ def _trial_result(trial: Trial) -> str:
 
 def overtaken_comment(proposal: Proposal, config: Config) -> str:
     tickets = listing([ticket_link(ticket, config) for ticket in proposal.tickets], _SHOWN)
-    if proposal.kind is Kind.UNSKIP:
+    if proposal.kind is ProposalKind.UNSKIP:
         news = f"A ticket of these skips ({tickets}) is open again, so they may still be needed."
     else:
         news = f"Every ticket of this skip ({tickets}) is now done, so it may not be needed."
@@ -88,6 +88,6 @@ def still_skipped(results: Sequence[Proposed]) -> str:
     return (
         "<!-- firstfail:still-skipped v1 -->\n"
         "This issue is closed, but no removal of its skips was opened for these branches. "
-        "One is opened when that changes, or by `/unskip` on a pull request to the branch.\n\n"
-        + results_table(results[:50])
+        "One is opened once the reason below no longer applies, or when you comment `/unskip` on a "
+        "pull request to the branch.\n\n" + results_table(results[:50])
     )

@@ -14,7 +14,7 @@ from bot.core.logs.noise import is_ruler
 from bot.core.reports.model import FAILING, Status
 from bot.core.reports.names import same_test
 from bot.core.runs.verdicts import Cause, Verdict
-from bot.core.runs.wordings import Kind, Message, messages_of
+from bot.core.runs.wordings import Message, MessageKind, messages_of
 from bot.features.summary.baseline import Baseline, combined, newest_comparison
 from bot.features.summary.grouping import Occurrence, by_error
 from bot.features.summary.model import Failure, OnBase, TestNote
@@ -139,7 +139,7 @@ def _owns_excerpt(each: Occurrence) -> bool:
     return is_first and not any(test.message for test in others)
 
 
-def _shared_messages(roots: Sequence[Verdict]) -> dict[Kind, Message]:
+def _shared_messages(roots: Sequence[Verdict]) -> dict[MessageKind, Message]:
     first, *others = (messages_of(root.job)[0] for root in roots)
     return {
         kind: message

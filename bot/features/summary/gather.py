@@ -14,10 +14,10 @@ from bot.edges.github.errors import RateLimitedError
 from bot.edges.processes import TooCostlyError, run_limited
 from bot.features.summary.model import Summary
 from bot.features.summary.summarize import Subject, summarize
+from bot.work.concurrency import for_each, started
 from bot.work.context import Project
 from bot.work.findings.gather.investigate import Investigation, verdicts_of
 from bot.work.findings.model import Findings
-from bot.work.side_by_side import for_each, started
 
 FIRST_LOGS_SECONDS = 20
 """How long a summary waits for a slow log before it names the job without one."""

@@ -11,7 +11,7 @@ from bot.core.accuracy.steady import steady
 from bot.core.logs.model import WAS_RUNNING, FailingTest, LogFacts
 from bot.core.reports.names import name_parts
 from bot.core.runs.verdicts import Cause, Verdict
-from bot.core.runs.wordings import Kind, messages_of
+from bot.core.runs.wordings import MessageKind, messages_of
 from bot.work.findings.failing import ByTest, RunTests
 
 _SIZES_TRIED = 8
@@ -94,7 +94,9 @@ def _job_key(each: Occurrence) -> Hashable:
     """Jobs are alike by a specific message, and never by an exit code."""
     root, log = each.root, each.log
     if root.cause is not Cause.FAILED:
-        is_lost = Kind.RUNNER_LOST in messages_of(root.job)[0]  # GitHub names each one's runner
+        is_lost = (
+            MessageKind.RUNNER_LOST in messages_of(root.job)[0]
+        )  # GitHub names each one's runner
         said = () if root.cause is Cause.TIMEOUT else root.evidence
         return root.cause, is_lost or (said, root.step and root.step.name)
     is_specific = any(error_of(text).key for text in each.annotations)

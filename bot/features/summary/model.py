@@ -13,7 +13,7 @@ from bot.core.history.model import Judgement, Standing
 from bot.core.logs.model import FailingTest, LogLine
 from bot.core.runs.model import Job, Run
 from bot.core.runs.verdicts import Cause, Verdict
-from bot.core.runs.wordings import Kind, Message
+from bot.core.runs.wordings import Message, MessageKind
 from bot.features.summary.memory import Memory
 from bot.work.findings.model import Findings
 
@@ -96,7 +96,7 @@ class Failure:
     command: str | None = None
     """What reproduces it: the first test's command, or else the failed step's script."""
     base: BaseComparison | None = None
-    said: Mapping[Kind, Message] = field(default_factory=dict)
+    said: Mapping[MessageKind, Message] = field(default_factory=dict)
     """GitHub's messages that all of its jobs have, such as an exit code."""
     repeated: bool = False
     """Its jobs ended with the same cause in an earlier attempt."""

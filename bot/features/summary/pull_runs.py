@@ -1,4 +1,4 @@
-"""Which runs speak for a pull request: its branch's, its commit's tags', and the merge queue's."""
+"""Which runs count for a pull request: its branch's, its commit's tags', and the merge queue's."""
 
 from dataclasses import replace
 

@@ -16,7 +16,7 @@ _REPORTS = re.compile(r"report|result|summar|upload|publish|coverage|annotat|^Po
 
 
 def past_of(group: Sequence[Occurrence]) -> Judgement | None:
-    """Of tests that stand alike, the one that was seen least speaks for all."""
+    """Return the group's weakest verdict, with the counts of the test that failed least often."""
     if group[0].run.found.judgements is None:
         return None
     judged = [_judgement(each) or Judgement(Standing.UNKNOWN) for each in group]
@@ -47,7 +47,7 @@ def standing_of(first: Occurrence, base: BaseComparison | None, past: Judgement 
 
 
 def unexplained_steps(failures: Sequence[Failure]) -> tuple[Verdict, ...]:
-    """An excuse is for one step's error, unless the base branch's job failed at the others too."""
+    """Return the excused jobs that failed in more steps than the base branch accounts for."""
     if not all(failure.standing.is_excuse for failure in failures):
         return ()
     found = {}

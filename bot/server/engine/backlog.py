@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from bot.edges.store.schema import deliveries, replicas, tasks
-from bot.server.engine.entries import PARKED, QUEUED, RUNNING, Draft, Entry, entry
+from bot.server.engine.entries import PARKED, QUEUED, RUNNING, EncodedTask, QueuedTask, entry
 from bot.server.engine.queues import choose_queue, has_due_tasks
 from bot.server.engine.workflows import Workflows
 from bot.work.task import Priority
@@ -62,7 +62,11 @@ class Backlog:
         self._workflows = Workflows(engine)
 
     def receive(
-        self, connection: sa.Connection, delivery: str, drafts: Sequence[Draft], received_at: float
+        self,
+        connection: sa.Connection,
+        delivery: str,
+        drafts: Sequence[EncodedTask],
+        received_at: float,
     ) -> set[str] | None:
         """Return None for a delivery that was stored before."""
         if connection.scalar(_SEEN, {"id": delivery}):
@@ -73,7 +77,7 @@ class Backlog:
     def add(
         self,
         connection: sa.Connection,
-        drafts: Iterable[Draft],
+        drafts: Iterable[EncodedTask],
         delivery: str | None,
         received_at: float,
     ) -> set[str]:
@@ -90,7 +94,7 @@ class Backlog:
             queues.add(row["queue"])
         return queues
 
-    def begin(self, connection: sa.Connection, claim: Claim) -> Entry | None:
+    def begin(self, connection: sa.Connection, claim: Claim) -> QueuedTask | None:
         """Count a try, and return the entry as it was before. None means nothing to do."""
         row = connection.execute(_OF_WORKFLOW, {"workflow": claim.workflow}).first()
         if row is None or not connection.scalar(_IS_MEMBER, {"replica": claim.replica}):
@@ -104,9 +108,9 @@ class Backlog:
         return entry(row, time.time())
 
     def finish(
-        self, connection: sa.Connection, claim: Claim, follow_ups: Sequence[Draft]
+        self, connection: sa.Connection, claim: Claim, follow_ups: Sequence[EncodedTask]
     ) -> set[str]:
-        """Replace a task by its follow-ups. Its parked equals are done too.
+        """Replace a task by its follow-ups. Parked duplicates of it are deleted too.
 
         Its own queue is returned if any task there is due, since that may have waited for this one.
         """
@@ -166,7 +170,7 @@ class Backlog:
         return str(values["queue"])
 
     def _schedule(
-        self, connection: sa.Connection, task: Draft | sa.Row[Any], wait: float
+        self, connection: sa.Connection, task: EncodedTask | sa.Row[Any], wait: float
     ) -> dict[str, Any]:
         queue, moves = choose_queue(connection, task.installation, task.lane, task.priority)
         if moves:
@@ -177,7 +181,7 @@ class Backlog:
         return self._enqueue(connection, task, queue, wait)
 
     def _enqueue(
-        self, connection: sa.Connection, task: Draft | sa.Row[Any], queue: str, wait: float
+        self, connection: sa.Connection, task: EncodedTask | sa.Row[Any], queue: str, wait: float
     ) -> dict[str, Any]:
         workflow = self._workflows.enqueue(connection, queue, task.lane, int(task.priority), wait)
         return {"state": QUEUED, "queue": queue, "workflow": workflow, "due_at": time.time() + wait}

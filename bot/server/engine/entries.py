@@ -30,7 +30,7 @@ _DEPTH = sa.select(
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class EncodedTask:
     """A task encoded ahead of its transaction, so that one that can't be fails early."""
 
     task: str
@@ -42,7 +42,7 @@ class Draft:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class QueuedTask:
     id: int
     state: str
     task: str
@@ -54,11 +54,11 @@ class Entry:
     error: str | None
 
 
-def draft(task: Task) -> Draft:
+def draft(task: Task) -> EncodedTask:
     text = msgspec.json.encode(replace(task, delay=float(task.delay)), order="sorted")
     lane = msgspec.json.encode([task.repo.lower(), task.lane])
     where = str(task.installation), _digest(lane)
-    return Draft(text.decode(), _digest(text), *where, task.delay, Priority(task.priority))
+    return EncodedTask(text.decode(), _digest(text), *where, task.delay, Priority(task.priority))
 
 
 def _digest(data: bytes) -> str:
@@ -72,11 +72,11 @@ def decode(text: str) -> Task:
         raise RefusedError(f"this release can't read the stored task: {error}") from None
 
 
-def entry(row: sa.Row[Any], now: float) -> Entry:
+def entry(row: sa.Row[Any], now: float) -> QueuedTask:
     state = row.state
     if state == QUEUED:
         state = "delayed" if row.due_at > now else "waiting"
-    return Entry(
+    return QueuedTask(
         id=row.id,
         state=state,
         task=row.task,
@@ -89,7 +89,7 @@ def entry(row: sa.Row[Any], now: float) -> Entry:
     )
 
 
-def entries(connection: sa.Connection, now: float) -> Sequence[Entry]:
+def entries(connection: sa.Connection, now: float) -> Sequence[QueuedTask]:
     return [entry(row, now) for row in connection.execute(tasks.select().order_by(tasks.c.id))]
 
 

@@ -15,13 +15,15 @@ import sqlalchemy as sa
 from bot.core.base.errors import UnavailableError
 from bot.edges.store.database import Database, clock
 from bot.edges.store.schema import replicas, timers
-from bot.server.engine.limits import Limits
+from bot.server.engine.limits import EngineLimits
 
 log = logging.getLogger(__name__)
 
 
 class Lease:
-    def __init__(self, database: Database, limits: Limits, on_lapse: Callable[[], None]) -> None:
+    def __init__(
+        self, database: Database, limits: EngineLimits, on_lapse: Callable[[], None]
+    ) -> None:
         self.replica = token_hex(8)
         self.held = asyncio.Event()
         self.is_beating = False

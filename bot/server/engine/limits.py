@@ -7,7 +7,7 @@ from bot.edges.github.pacing import IN_FLIGHT
 
 
 @dataclass(frozen=True, slots=True)
-class Limits:
+class EngineLimits:
     """Times are in seconds."""
 
     task: float = 15 * 60

@@ -16,7 +16,7 @@ from bot.edges.store.connect import create_engine
 from bot.edges.store.database import Database, translated_errors
 from bot.server.engine import entries
 from bot.server.engine.backlog import Backlog
-from bot.server.engine.limits import Limits
+from bot.server.engine.limits import EngineLimits
 from bot.server.engine.queues import SLOTS
 from bot.server.engine.upkeep import Upkeep
 from bot.server.engine.worker import Perform, Worker
@@ -40,7 +40,7 @@ class Engine:
         perform: Perform,
         periodic: Sequence[tuple[Task, float]],
         metrics: Metrics,
-        limits: Limits,
+        limits: EngineLimits,
     ) -> None:
         self._database = database
         self._limits = limits

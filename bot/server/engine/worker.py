@@ -17,9 +17,9 @@ from bot.core.base.secrets import redact
 from bot.edges.store.database import Database
 from bot.server import logs
 from bot.server.engine.backlog import Backlog, Claim
-from bot.server.engine.entries import RUNNING, Draft, Entry, decode, draft
+from bot.server.engine.entries import RUNNING, EncodedTask, QueuedTask, decode, draft
 from bot.server.engine.lease import Lease
-from bot.server.engine.limits import Limits
+from bot.server.engine.limits import EngineLimits
 from bot.server.engine.queues import SLOTS
 from bot.server.engine.workflows import WORKFLOW
 from bot.server.metrics import Metrics
@@ -42,7 +42,7 @@ class Worker:
         backlog: Backlog,
         perform: Perform,
         metrics: Metrics,
-        limits: Limits,
+        limits: EngineLimits,
     ) -> None:
         self.lease = Lease(database, limits, on_lapse=self._interrupt)
         self.performing: set[asyncio.Task[None]] = set()
@@ -102,7 +102,7 @@ class Worker:
                     attempt.result()
                     return
 
-    async def _try(self, claim: Claim, found: Entry) -> None:
+    async def _try(self, claim: Claim, found: QueuedTask) -> None:
         tries, name, began = found.tries + 1, "unknown", time.monotonic()
         logs.context.set({"delivery": found.delivery, "task_id": found.id, "try": tries})
         try:
@@ -134,7 +134,7 @@ class Worker:
                 raise TooSlowError(f"it ran past its limit of {self._limits.task:g} s") from None
             raise
 
-    async def _finish(self, claim: Claim, follow_ups: Sequence[Draft]) -> None:
+    async def _finish(self, claim: Claim, follow_ups: Sequence[EncodedTask]) -> None:
         """Its own queue is woken a moment later, when the lane is free."""
         self._emptied.add(claim.queue)  # first, so that a task that arrives meanwhile undoes it
         due = await _until_written(

@@ -18,9 +18,9 @@ from bot.edges.github.actions import MAX_ARTIFACT_BYTES, MAX_LOG_BYTES
 from bot.edges.log_rules import log_rules, scan_file
 from bot.edges.processes import run_limited
 from bot.edges.store.cache import Cached
+from bot.work.concurrency import for_each
 from bot.work.findings.digest import Digest, digest_of
 from bot.work.findings.gather.downloads import AT_ONCE, Reading, read_once
-from bot.work.side_by_side import for_each
 
 MAX_LOGS = 50
 MAX_REPORTS = 100

@@ -61,7 +61,7 @@ async def _loaded(project: Project, headers: Sequence[Build]) -> list[Findings]:
 
 
 def _findings(project: Project, build: Build) -> Findings:
-    """A build that speaks for a branch is like a run for a push to it."""
+    """A build that counts for a branch is like a run for a push to it."""
     run = replace(build.run, event=(build.run.event or "push") if build.branch else "pull_request")
     if build.branch:
         run = replace(run, head_branch=build.branch, head_repository=project.repo.name)

@@ -69,13 +69,13 @@ class Reply:
     """An HTML comment for the reply's top, which remembers something on GitHub."""
 
 
-Run = Callable[[Invocation], Awaitable[Reply]]
+CommandFunction = Callable[[Invocation], Awaitable[Reply]]
 RunOnIssue = Callable[[IssueInvocation], Awaitable[Reply]]
 
 
 @dataclass(frozen=True, slots=True)
 class Command(Help):
-    run: Run
+    run: CommandFunction
     pushes: bool = False
     """It writes the branches of skips and removals, and so runs in their lane."""
     on_issue: RunOnIssue | None = None
@@ -90,5 +90,5 @@ def command(
     *,
     pushes: bool = False,
     on_issue: RunOnIssue | None = None,
-) -> Callable[[Run], Command]:
+) -> Callable[[CommandFunction], Command]:
     return lambda run: Command(name, usage, help, who, run, pushes, on_issue)

@@ -29,7 +29,7 @@ def _resolve(
     if line.name in shorts:
         return Called(line.name[1:], line.words)
     known = [PREFIX, *shorts, *(alias[0] for alias in aliases if len(alias) == 1)]
-    near = [name for name in known if line.name not in _OTHERS and _is_slip(line.name, name)]
+    near = [name for name in known if line.name not in _OTHERS and _is_typo(line.name, name)]
     if not near:
         return None
     meant = get_close_matches(line.name, near, n=1, cutoff=0)[0]
@@ -59,7 +59,7 @@ def _spelling(alias: str) -> tuple[str, ...]:
     return (first if first.startswith(("/", "!")) else f"/{first}", *rest)
 
 
-def _is_slip(typed: str, name: str) -> bool:
+def _is_typo(typed: str, name: str) -> bool:
     """One letter wrong, missing, extra or swapped, or two in a long name. `/retest` is no slip."""
     if typed[0] != name[0] or abs(len(typed) - len(name)) > 2:
         return False

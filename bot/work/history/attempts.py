@@ -40,7 +40,7 @@ def common_fields(run: Run, repo: str, pull: Pull | None = None) -> Attempt:
     """Return what all of a run's attempts share. Another CI's build needs its `pull` to be known.
 
     The event and the head repository decide what was tested, since a fork's branch can have any
-    name. A manual run, or one of the merge queue, speaks for no branch or pull request. It is
+    name. A manual run, or one of the merge queue, counts for no branch or pull request. It is
     judged as its `pull`'s, so that this has no vote on it.
     """
     common = Attempt(

@@ -1,12 +1,12 @@
 """Find the generated test names that may not mean, on a base branch, the test that failed."""
 
 from bot.work.proposals.branch import Branch
-from bot.work.proposals.model import Doubt, Kind, Proposal
+from bot.work.proposals.model import Doubt, Proposal, ProposalKind
 from bot.work.proposals.workspace import Workspace
 
 
 async def doubts_about(workspace: Workspace, base: Branch, proposal: Proposal) -> list[Doubt]:
-    if proposal.kind is Kind.UNSKIP:
+    if proposal.kind is ProposalKind.UNSKIP:
         return []
     doubts = []
     for test in dict.fromkeys(entry.test for entry in proposal.entries if not entry.glob):

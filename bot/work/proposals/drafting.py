@@ -8,7 +8,7 @@ from bot.core.config.platforms import Platforms
 from bot.core.edit import editing
 from bot.core.retire.removing import remove_by_key
 from bot.work.proposals.branch import Branch
-from bot.work.proposals.model import Entry, Kind, Proposal
+from bot.work.proposals.model import Proposal, ProposalKind, StoredSkip
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +23,7 @@ class Draft:
 
 
 def draft(base: Branch, proposal: Proposal, platforms: Platforms) -> Draft:
-    if proposal.kind is Kind.UNSKIP:
+    if proposal.kind is ProposalKind.UNSKIP:
         return Draft(proposal, _removal(base, proposal.entries, platforms))
     skips = {entry.skip(): entry for entry in proposal.entries}
     present = [skip for skip in skips if not skip.path or base.locate(skip.test, skip.glob)]
@@ -38,7 +38,7 @@ def draft(base: Branch, proposal: Proposal, platforms: Platforms) -> Draft:
     )
 
 
-def _removal(base: Branch, entries: Sequence[Entry], platforms: Platforms) -> Changes:
+def _removal(base: Branch, entries: Sequence[StoredSkip], platforms: Platforms) -> Changes:
     """An entry that only narrows takes its platforms from the skip as the ledger has it now."""
     going = {(e.test, e.skip().ticket): e for e in entries if not e.by_hand}
     kept = []

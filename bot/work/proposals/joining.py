@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.core.base.errors import RefusedError
 from bot.core.ledger.model import union
-from bot.work.proposals.model import MAX_ENTRIES, Entry, Kind, Proposal
+from bot.work.proposals.model import MAX_ENTRIES, Proposal, ProposalKind, StoredSkip
 
 
 def without_declined(new: Proposal, declined: Iterable[Proposal]) -> Proposal:
@@ -20,10 +20,10 @@ def joined(old: Proposal | None, new: Proposal) -> Proposal:
     entries = {(entry.test, entry.ticket, entry.by_hand): entry for entry in old.entries}
     for entry in new.entries:
         key = entry.test, entry.ticket, entry.by_hand
-        widen = key in entries and new.kind is Kind.SKIP and not new.asked_by
+        widen = key in entries and new.kind is ProposalKind.SKIP and not new.asked_by
         entries[key] = _widened(entries[key], entry) if widen else entry
     # The next review removes the rest of a fixed ticket's skips. Nothing else comes back by itself.
-    if len(entries) > MAX_ENTRIES and (new.asked_by or new.kind is not Kind.UNSKIP):
+    if len(entries) > MAX_ENTRIES and (new.asked_by or new.kind is not ProposalKind.UNSKIP):
         raise RefusedError(
             f"A ticket's pull request takes {MAX_ENTRIES} skips. firstfail skip has no limit."
         )
@@ -41,5 +41,5 @@ def joined(old: Proposal | None, new: Proposal) -> Proposal:
     )
 
 
-def _widened(old: Entry, new: Entry) -> Entry:
+def _widened(old: StoredSkip, new: StoredSkip) -> StoredSkip:
     return replace(old, platforms=union(old.platforms, new.platforms))

@@ -20,14 +20,14 @@ MAX_ENTRIES = 40
 """What one pull request's body has room for."""
 
 
-class Kind(StrEnum):
+class ProposalKind(StrEnum):
     SKIP = "skip"
     PICK = "pick"
     UNSKIP = "unskip"
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class StoredSkip:
     """A `Skip` as a marker stores it."""
 
     test: str
@@ -65,7 +65,7 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class SeenFailure:
     """A run in which a test failed."""
 
     test: str
@@ -94,7 +94,7 @@ class Passes:
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class PickedFrom:
     """What a pick is a pick of."""
 
     sha: str
@@ -106,13 +106,13 @@ class Source:
 class Proposal:
     """All that is needed to write the pull request afresh. Its body holds it in a marker."""
 
-    kind: Kind
+    kind: ProposalKind
     base: str
-    entries: tuple[Entry, ...]
-    sightings: tuple[Sighting, ...] = ()
+    entries: tuple[StoredSkip, ...]
+    sightings: tuple[SeenFailure, ...] = ()
     onto: tuple[str, ...] = ()
     """The branches that get a pick once this is merged."""
-    source: Source | None = None
+    source: PickedFrom | None = None
     asked_by: str | None = None
     """The person who asked for it. None for the App's own idea."""
     passes: tuple[Passes, ...] = ()
@@ -139,12 +139,12 @@ class Proposal:
         return ticket_branch(self.kind, self.tickets[0], self.base)
 
 
-def ticket_branch(kind: Kind, ticket: Ticket, base: str) -> str:
+def ticket_branch(kind: ProposalKind, ticket: Ticket, base: str) -> str:
     return f"{OWN_PREFIX}{kind}/{ticket.slug}/{base}"
 
 
 def pick_branch(source: int | str, target: str) -> str:
-    return f"{OWN_PREFIX}{Kind.PICK}/{source}/{target}"
+    return f"{OWN_PREFIX}{ProposalKind.PICK}/{source}/{target}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,7 +159,7 @@ class Doubt:
     """From the branch where the name was seen. None where there is none to compare with."""
 
 
-class State(StrEnum):
+class ProposalState(StrEnum):
     OPENED = "opened"
     UPDATED = "updated"
     ALREADY_OPEN = "already open"
@@ -173,7 +173,12 @@ class State(StrEnum):
 
     @property
     def is_fine(self) -> bool:
-        return self in (State.OPENED, State.UPDATED, State.ALREADY_OPEN, State.ALREADY_APPLIED)
+        return self in (
+            ProposalState.OPENED,
+            ProposalState.UPDATED,
+            ProposalState.ALREADY_OPEN,
+            ProposalState.ALREADY_APPLIED,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -181,7 +186,7 @@ class Proposed:
     """What came of a proposal, or of any other pick, on one branch."""
 
     base: str
-    state: State
+    state: ProposalState
     pull: Pull | None = None
     detail: str | None = None
 

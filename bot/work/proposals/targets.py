@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from bot.core.base.commits import OWN_PREFIX, Commit
 from bot.core.base.pulls import Pull
 from bot.core.config.model import CONFIG_PATH, Config
-from bot.work.proposals.model import Kind, Proposed, State
+from bot.work.proposals.model import ProposalKind, ProposalState, Proposed
 
 LABEL_PREFIX = "cherry-pick:"
 
@@ -33,12 +33,14 @@ def objection(target: str, base: str, branches: Collection[str], config: Config)
         allowed = [branch for branch in branches if is_target(config, branch)]
         near = _nearest(target, allowed)
         advice = f"Did you mean {' or '.join(near)}?" if near else None
-        return Proposed(target[:250], State.NO_SUCH_BRANCH, detail=advice)
+        return Proposed(target[:250], ProposalState.NO_SUCH_BRANCH, detail=advice)
     if target == base:
-        return Proposed(target, State.REFUSED, detail="The change is made on that branch itself.")
+        return Proposed(
+            target, ProposalState.REFUSED, detail="The change is made on that branch itself."
+        )
     if not is_target(config, target):
         detail = f"It matches neither release_branches nor picks.branches in {CONFIG_PATH}."
-        return Proposed(target, State.REFUSED, detail=detail)
+        return Proposed(target, ProposalState.REFUSED, detail=detail)
     return None
 
 
@@ -50,7 +52,7 @@ def label_target(label: str) -> str | None:
 
 def original(pull: Pull, repo: str) -> int:
     """A pick of our pick is named after the first pull request, so that no target gets two."""
-    number = pull.head_branch.removeprefix(f"{OWN_PREFIX}{Kind.PICK}/").partition("/")[0]
+    number = pull.head_branch.removeprefix(f"{OWN_PREFIX}{ProposalKind.PICK}/").partition("/")[0]
     is_pick = pull.head_repository == repo and pull.head_branch.startswith(OWN_PREFIX)
     return int(number) if is_pick and number.isdecimal() and len(number) < 12 else pull.number
 

@@ -17,11 +17,11 @@ from bot.work.proposals.model import (
     MARKER_END,
     MARKER_START,
     Doubt,
-    Kind,
     Passes,
     Proposal,
+    ProposalKind,
     Proposed,
-    Sighting,
+    SeenFailure,
 )
 from bot.work.ticket_links import ticket_link
 
@@ -38,7 +38,7 @@ def title(proposal: Proposal) -> str:
         return pick_title(proposal.source.title, proposal.base)
     tests = proposal.tests
     what = _short(tests[0]) if len(tests) == 1 else count(len(tests), "test")
-    verb = "Skip" if proposal.kind is Kind.SKIP else "Stop skipping"
+    verb = "Skip" if proposal.kind is ProposalKind.SKIP else "Stop skipping"
     tickets = one_line(", ".join(map(str, proposal.tickets)), 80)
     if proposal.passes and any(entry.stays for entry in proposal.entries):
         what += (
@@ -72,16 +72,17 @@ def body(
         f"because {md.text(one_line(why, 400))}."
         for test, why in list(why_block.items())[:_SHOWN]
     ]
-    if proposal.kind is not Kind.UNSKIP:
+    if proposal.kind is not ProposalKind.UNSKIP:
         blocks += _how_to(proposal)
     if (
-        proposal.kind is Kind.SKIP
+        proposal.kind is ProposalKind.SKIP
         and proposal.sightings
         and all(is_near(s.size) and s.run for s in proposal.sightings)
     ):
         loosen = to_type("loosen", config)
         blocks.append(
-            f"The miss is near. To keep the test and widen its tolerance, comment {loosen}."
+            "The error is not far over the tolerance. To keep the test and widen the tolerance, "
+            f"comment {loosen}."
         )
     if proposal.onto:
         targets = listing([md.code(branch) for branch in proposal.onto])
@@ -110,11 +111,11 @@ def results_table(results: Sequence[Proposed]) -> str:
 def _lead(proposal: Proposal, config: Config) -> Iterator[str]:
     tickets = listing([ticket_link(ticket, config) for ticket in proposal.tickets], _SHOWN)
     tests = count(len(proposal.tests), "test")
-    again = f"Runs {tests} again that {md.code(proposal.base)} skips"
+    again = f"Re-enables {tests} that {md.code(proposal.base)} skips"
     if source := proposal.source:
         yield f"Cherry-pick of {f'#{source.pull}' if source.pull else source.sha}"
         yield f"Skips {tests} tracked in {tickets}. The edit was written afresh for this branch."
-    elif proposal.kind is Kind.SKIP:
+    elif proposal.kind is ProposalKind.SKIP:
         yield f"Skips {tests} tracked in {tickets}."
     elif proposal.passes:
         tracked = f" Tracked in {tickets}." if tickets else ""
@@ -123,7 +124,7 @@ def _lead(proposal: Proposal, config: Config) -> Iterator[str]:
     else:
         why = "" if proposal.asked_by else " Every ticket of these skips is done."
         yield f"{again}{tickets and f' for {tickets}'}.{why}"
-        yield "A ticket's state is no proof. A comment here will say what CI did with the tests."
+        yield "The tests may still fail. A comment here will say what CI did with them."
     if proposal.asked_by:
         yield f"Asked for by {md.code(proposal.asked_by)}."
 
@@ -150,7 +151,7 @@ def _passes(passes: Passes) -> str:
     return f"- {name} passed {where} in {count(len(passes.runs), 'trial run')} in a row: {runs}."
 
 
-def _sighting(seen: Sighting) -> str:
+def _sighting(seen: SeenFailure) -> str:
     run = md.link(f"a run for {md.code(seen.branch)}", seen.run_url)
     jobs = listing([md.code(job) for job in seen.jobs], 4)
     how = md.text(seen.mismatch) if seen.mismatch else "**not a numerical mismatch**, so look first"
@@ -196,7 +197,7 @@ def _how_to(proposal: Proposal) -> Iterator[str]:
         shlex.join(["firstfail", "skip", "remove", "--ticket", str(t)])
         for t in proposal.tickets[:3]
     )
-    yield f"To test a remedy together with the removal, run {md.code(removal)} on its branch."
+    yield f"To check a fix, run {md.code(removal)} on its branch, so that the tests run there."
 
 
 def _short(test: str) -> str:

@@ -107,7 +107,7 @@ def test_one_commit_is_named_only_when_its_parent_passed():
     assert f"range {green.commit[:10]}...{red.commit[:10]}" in began(
         green, replace(red, parent="f")
     )
-    assert "without a change" in began(green, replace(red, commit=green.commit))
+    assert "No commit caused it" in began(green, replace(red, commit=green.commit))
     assert "or earlier" in began(red)
 
 

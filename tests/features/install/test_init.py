@@ -74,7 +74,7 @@ def test_the_config_follows_the_project(firstfail, project):
     assert (config.picks.sign_off, config.commands.short) == (True, False)
     assert "Pull requests run 2 workflows" in said
     assert 'Tests run on trunk in "C++ and GPU: "all"".' in said
-    assert "The jobs show cuda, rocm, h100 and mi300." in said
+    assert "Your jobs run on cuda, rocm, h100 and mi300." in said
     assert "the latest first: v1.1 and v1.0. - A merged skip is cherry-picked" in said
     assert "A failure in Jenkins" in said
     assert not (project / WORKFLOW_PATH).exists()

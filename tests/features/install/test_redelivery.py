@@ -12,7 +12,7 @@ from bot.edges.outside import open_edges
 from bot.edges.store import MemoryStore
 from bot.features.install.feature import FEATURE
 from bot.features.install.missed import WAITS, Progress
-from bot.features.install.model import Attempt
+from bot.features.install.model import DeliveryAttempt
 from bot.features.registry import DISPATCHER
 from tests.support.app import ours
 from tests.support.install import failed_run, github
@@ -116,7 +116,7 @@ async def test_a_newer_note_is_refused(github, edges):
 
 def test_a_delivery_that_keeps_failing_is_given_up_and_forgotten():
     ids, progress, requests = count(), Progress(), []
-    listed = [Attempt(next(ids), "guid", 0, "issues", "closed", 503, "")]
+    listed = [DeliveryAttempt(next(ids), "guid", 0, "issues", "closed", 503, "")]
     for now in range(0, 10 * 24 * 3600, 600):
         progress = progress.after([each for each in listed if not progress.has_seen(each)], now)
         if due := progress.due(now):

@@ -239,7 +239,7 @@ async def test_a_merge_that_overtakes_the_reply_loses_no_pick(world, repo):
     fault = world.github.fail(f"POST /repos/{repo.full_name}/issues/1/comments", "hang")
     await world.github.announce(pull.comment(f"/cherry-pick {NEW}"))
     await fault.reached()
-    pull.merge()  # and its delivery finds no wish, or never comes
+    pull.merge()  # and its delivery finds no request, or never comes
     fault.release()
     await world.settle()
     assert [pick.base for pick in our_pulls(repo)] == [NEW]

@@ -43,7 +43,7 @@ async def test_a_name_that_only_a_script_gave_starts_no_skip(world, repo):
 async def test_a_job_of_another_workflow_that_passed_the_test_keeps_it(world, repo):
     repo.add_run("main", "Wheels").start_job("smoke").finish(log=log(), step="Try the wheel")
     await world.tell(failed(repo))
-    assert our_pulls(repo) == [] and "take the test from smoke" in ours(repo.issues[0])[0]
+    assert our_pulls(repo) == [] and "disable the test in smoke" in ours(repo.issues[0])[0]
 
     await world.tell(failed(repo, workflow="ROCm"))
     assert "rocm" in repo.read(LEDGER, our_pulls(repo)[0].head)

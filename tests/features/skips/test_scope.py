@@ -10,7 +10,7 @@ from bot.core.reports.model import Status
 from bot.core.runs.model import Job
 from bot.edges import shipped
 from bot.features.skips.conditions import as_ledger_platforms
-from bot.features.skips.deciding import Action, Case, decide
+from bot.features.skips.deciding import Action, TrackedFailure, decide
 from bot.features.skips.held_back import Why
 from bot.features.skips.matching import JobFailure, TicketFacts, platforms_in_title
 from bot.features.skips.scope import OtherJob, conditions_for, obstacle
@@ -38,7 +38,7 @@ def decision(jobs, title="Drifts", body="", earlier=(), message=None):
     ticket = TicketFacts(Ticket(number=1), title, f"{title}\n{body}", sizes, named)
     error = identify(message or off_by(0.002))
     failures = tuple(JobFailure(machine(job), FailingTest("t"), error, STEP) for job in jobs)
-    return decide(Case("t", failures, (ticket,)), PLATFORMS, of_pull=False)
+    return decide(TrackedFailure("t", failures, (ticket,)), PLATFORMS, of_pull=False)
 
 
 @pytest.mark.parametrize(

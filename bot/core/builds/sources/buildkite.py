@@ -15,7 +15,7 @@ from bot.core.base.job_names import matches
 from bot.core.base.plain import one_line
 from bot.core.builds.hosts import Host, path_below
 from bot.core.builds.model import Build, BuildJob, BuildLink, ReportFile
-from bot.core.builds.source import Api, Source
+from bot.core.builds.source import Api, CiSource
 from bot.core.runs.model import Job, Run
 from bot.core.runs.verdicts import Cause, Verdict
 
@@ -95,7 +95,7 @@ class _Artifact(Struct):
     state: str = "finished"
 
 
-class Buildkite(Source):
+class Buildkite(CiSource):
     name = "buildkite"
     title = "Buildkite"
     defaults = {  # noqa: RUF012

@@ -9,11 +9,11 @@ from bot.core.base.documents import convert, refusal
 from bot.core.base.errors import RefusedError, did_you_mean
 from bot.core.base.yamlfile import load_yaml
 from bot.core.builds.hosts import Host
-from bot.core.builds.source import Source
+from bot.core.builds.source import CiSource
 from bot.core.builds.sources.buildkite import Buildkite
 from bot.core.builds.sources.jenkins.source import Jenkins
 
-SOURCES: dict[str, Source] = {source.name: source for source in (Jenkins(), Buildkite())}
+SOURCES: dict[str, CiSource] = {source.name: source for source in (Jenkins(), Buildkite())}
 
 
 def read_hosts(text: str, name: str) -> list[Host]:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
-from bot.core.edit.modules import Module, Project
+from bot.core.edit.modules import Codebase, Module
 from bot.core.edit.names import is_test_file
 
 SAMPLE_FILES, SAMPLE_BYTES = 40, 600_000
@@ -20,14 +20,14 @@ _MANIFESTS = ("pyproject.toml", "setup.cfg", "requirements.txt")
 _HELPER = re.compile(r"test|util|platform|device|backend|compat|runtime|env|common|helper")
 
 
-def sample(project: Project, pattern: re.Pattern[str], near: str) -> list[Module]:
+def sample(project: Codebase, pattern: re.Pattern[str], near: str) -> list[Module]:
     """Return the test files that match: `near` itself, then the nearest and smallest."""
     files = project.test_files
     order = sorted(files, key=lambda path: (path != near, *_rank(path, near, files[path])))
     return list(_parsed(project, ((path, files[path]) for path in order), pattern, near))
 
 
-def helpers(project: Project, pattern: re.Pattern[str], near: str) -> list[Module]:
+def helpers(project: Codebase, pattern: re.Pattern[str], near: str) -> list[Module]:
     """Return the modules that match, and that may define a helper which no test uses yet."""
     few = len(project.test_files) == len(project.paths)
     paths = (p for p in project.paths if not is_test_file(p) and (few or _HELPER.search(p)))
@@ -36,7 +36,7 @@ def helpers(project: Project, pattern: re.Pattern[str], near: str) -> list[Modul
 
 
 def _parsed(
-    project: Project, files: Iterable[tuple[str, bytes]], pattern: re.Pattern[str], near: str
+    project: Codebase, files: Iterable[tuple[str, bytes]], pattern: re.Pattern[str], near: str
 ) -> Iterator[Module]:
     count = size = 0
     for path, data in files:
@@ -55,7 +55,7 @@ def _rank(path: str, near: str, data: bytes) -> tuple[int, int, str]:
     return -shared, len(data), path
 
 
-def depends_on(project: Project, package: str, near: str) -> bool:
+def depends_on(project: Codebase, package: str, near: str) -> bool:
     """Whether the tests around `near` can count on importing the package.
 
     One test of interoperability doesn't make a package a dependency.
@@ -70,7 +70,7 @@ def depends_on(project: Project, package: str, near: str) -> bool:
     return bool(importing) and importing * _USUAL >= len(neighbours)
 
 
-def shows_dependencies(project: Project) -> bool:
+def shows_dependencies(project: Codebase) -> bool:
     """False for a repository of nothing but tests that import only Python and pytest."""
     if not all(map(is_test_file, project.paths)):
         return True
@@ -84,7 +84,7 @@ def shows_dependencies(project: Project) -> bool:
     return any(declared)
 
 
-def _neighbours(project: Project, near: str) -> list[str]:
+def _neighbours(project: Codebase, near: str) -> list[str]:
     """Return an even sample of the nearest folder that has enough tests to judge by."""
     folder = near
     paths: list[str] = []

@@ -13,7 +13,7 @@ from bot.core.edit.idioms.machines import Vocabulary
 from bot.core.edit.idioms.meaning import REASON, Meaning
 from bot.core.edit.idioms.model import Form, Idiom, Spelling, Use
 from bot.core.edit.idioms.uses import find_uses, only_for, spelling_of, split_reason
-from bot.core.edit.modules import Module, Project
+from bot.core.edit.modules import Codebase, Module
 from bot.core.edit.python import Function, dotted, expression, last_name
 
 _MAX_TRACED = 40
@@ -31,7 +31,7 @@ class _Candidate:
 class Idioms:
     """What the tests around one file show. Each answer is worked out when first needed."""
 
-    def __init__(self, project: Project, platforms: Platforms, near: str) -> None:
+    def __init__(self, project: Codebase, platforms: Platforms, near: str) -> None:
         self.project, self.platforms, self.near = project, platforms, near
         self.used = cache(self._used)
         self.defined = cache(self._defined)

@@ -13,8 +13,8 @@ from typing import TypeVar
 from bot.core.edit.idioms.machines import Machine, Vocabulary
 from bot.core.edit.idioms.tracer import Tracer
 from bot.core.edit.idioms.values import (
+    Bindings,
     Closure,
-    Frame,
     Skipped,
     Test,
     Unknown,
@@ -22,7 +22,7 @@ from bot.core.edit.idioms.values import (
     Value,
 )
 from bot.core.edit.idioms.world import World
-from bot.core.edit.modules import Module, Project
+from bot.core.edit.modules import Codebase, Module
 from bot.core.edit.python import last_name
 
 REASON = "reason"
@@ -31,7 +31,7 @@ REASON = "reason"
 _MESSAGE = "<the message>"
 _MAX_PATHS = 64
 
-Outcome = TypeVar("Outcome")
+Meant = TypeVar("Meant")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,18 +49,18 @@ class Skipping:
 
 @dataclass(frozen=True)
 class Meaning:
-    project: Project
+    project: Codebase
     vocabulary: Vocabulary
 
     def tests_for(self, platform: str, predicate: ast.expr, module: Module) -> bool:
         def trace(tracer: Tracer) -> bool:
-            return tracer.holds(predicate, Frame(module, ChainMap()))
+            return tracer.holds(predicate, Bindings(module, ChainMap()))
 
         return self._only_on(platform, trace) is True
 
     def skips_on(self, platform: str, decorator: ast.expr, module: Module) -> Skipping | None:
         def trace(tracer: Tracer) -> Skipping | None:
-            frame = Frame(module, ChainMap({REASON: _MESSAGE}))
+            frame = Bindings(module, ChainMap({REASON: _MESSAGE}))
             return run_test(tracer, tracer.apply(tracer.value(decorator, frame), (Test(),), {}))
 
         return self._only_on(platform, trace)
@@ -69,7 +69,7 @@ class Meaning:
         """Return the names of a function's parameters, if its definition is in the repository."""
         tracer = Tracer(self.project, World(self.vocabulary, frozenset(), ()))
         try:
-            found = tracer.value(function, Frame(module, ChainMap()))
+            found = tracer.value(function, Bindings(module, ChainMap()))
         except (Skipped, UntraceableError, RecursionError):
             return []
         if not isinstance(found, Closure):
@@ -77,8 +77,8 @@ class Meaning:
         return [each.arg for each in (*found.node.args.kwonlyargs, *found.node.args.args)]
 
     def outcomes(
-        self, machine: Machine, trace: Callable[[Tracer], Outcome], asked: set[str]
-    ) -> Iterator[Outcome]:
+        self, machine: Machine, trace: Callable[[Tracer], Meant], asked: set[str]
+    ) -> Iterator[Meant]:
         """Trace once for each way that the guesses can go. Raises `UntraceableError`."""
         guesses: list[bool] = []
         for _ in range(_MAX_PATHS):
@@ -97,9 +97,9 @@ class Meaning:
             guesses[-1] = True
         raise UntraceableError
 
-    def _only_on(self, platform: str, trace: Callable[[Tracer], Outcome]) -> Outcome | None:
+    def _only_on(self, platform: str, trace: Callable[[Tracer], Meant]) -> Meant | None:
         """Return the outcome on the platform, if it is true there and false everywhere else."""
-        asked, tried, there = {platform}, set[Machine](), set[Outcome]()
+        asked, tried, there = {platform}, set[Machine](), set[Meant]()
         while machines := self._machines(platform, asked) - tried:
             machine = min(machines, key=lambda each: (platform not in each, sorted(each)))
             tried.add(machine)

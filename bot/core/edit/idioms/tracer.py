@@ -10,8 +10,8 @@ from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from bot.core.edit.idioms.values import (
+    Bindings,
     Closure,
-    Frame,
     Namespace,
     SkipMark,
     Skipped,
@@ -23,7 +23,7 @@ from bot.core.edit.idioms.values import (
 )
 from bot.core.edit.idioms.world import TORCH_QUERIES, World
 from bot.core.edit.imports import Import, imports_in
-from bot.core.edit.modules import Module, Project
+from bot.core.edit.modules import Codebase, Module
 from bot.core.edit.python import Definition, Function, statements
 
 _MAX_STEPS = 3000
@@ -36,12 +36,12 @@ class _Returned(Exception):
 
 
 class Tracer:
-    def __init__(self, project: Project, world: World) -> None:
+    def __init__(self, project: Codebase, world: World) -> None:
         self._project, self.world = project, world
         self._steps = self._depth = 0
         self.test_ran = False
 
-    def value(self, node: ast.expr, frame: Frame) -> Value:  # noqa: C901 (one case for each node)
+    def value(self, node: ast.expr, frame: Bindings) -> Value:  # noqa: C901 (one case for each node)
         self._steps += 1
         if self._steps > _MAX_STEPS:
             raise UntraceableError
@@ -80,11 +80,11 @@ class Tracer:
             case ast.FormattedValue(value=inner):
                 return self.value(inner, frame)
             case ast.GeneratorExp(elt=item, generators=[ast.comprehension(ifs=[]) as loop]):
-                inner_frame = Frame(frame.module, frame.variables.new_child())
+                inner_frame = Bindings(frame.module, frame.variables.new_child())
                 return tuple(self.value(item, inner_frame) for _ in self._loop(loop, inner_frame))
         return Unknown()
 
-    def holds(self, node: ast.expr, frame: Frame) -> bool:
+    def holds(self, node: ast.expr, frame: Bindings) -> bool:
         return self.world.truth(self.value(node, frame))
 
     def apply(
@@ -106,7 +106,7 @@ class Tracer:
                 return self.world.call(outside, arguments, keywords)
         return Unknown()
 
-    def run(self, body: Sequence[ast.stmt], frame: Frame) -> None:  # noqa: C901 (as above)
+    def run(self, body: Sequence[ast.stmt], frame: Bindings) -> None:  # noqa: C901 (as above)
         for statement in body:
             match statement:
                 case ast.Return(value=result):
@@ -137,7 +137,7 @@ class Tracer:
                 case ast.While() | ast.Match() | ast.Break() | ast.Continue():
                     raise UntraceableError
 
-    def _values(self, nodes: Sequence[ast.expr], frame: Frame) -> tuple[Value, ...]:
+    def _values(self, nodes: Sequence[ast.expr], frame: Bindings) -> tuple[Value, ...]:
         found: list[Value] = []
         for node in nodes:
             value = self.value(node.value if isinstance(node, ast.Starred) else node, frame)
@@ -146,7 +146,7 @@ class Tracer:
             )
         return tuple(found)
 
-    def _loop(self, loop: ast.For | ast.comprehension, frame: Frame) -> Iterator[None]:
+    def _loop(self, loop: ast.For | ast.comprehension, frame: Bindings) -> Iterator[None]:
         if not isinstance(items := self.value(loop.iter, frame), tuple):
             raise UntraceableError
         for item in items:
@@ -167,7 +167,7 @@ class Tracer:
             return Unknown() if isinstance(operator, ast.Sub) else left + right
         return joined((left, right)) if str in (type(left), type(right)) else Unknown()
 
-    def _call(self, call: ast.Call, frame: Frame) -> Value:
+    def _call(self, call: ast.Call, frame: Bindings) -> Value:
         arguments = self._values(call.args, frame)
         keywords = {each.arg: self.value(each.value, frame) for each in call.keywords if each.arg}
         if not isinstance(call.func, ast.Attribute):
@@ -194,7 +194,7 @@ class Tracer:
             given[name] = self.value(defaults[name], closure.frame)
         if spec.vararg:
             given[spec.vararg.arg] = arguments[len(names) :]
-        frame = Frame(closure.frame.module, closure.frame.variables.new_child(given))
+        frame = Bindings(closure.frame.module, closure.frame.variables.new_child(given))
         try:
             self.run(node.body if isinstance(node, Function) else [ast.Return(node.body)], frame)
         except _Returned as returned:
@@ -228,7 +228,7 @@ class Tracer:
 
     def _defined(self, module: Module, name: str) -> Value:
         """Run those of the module's statements that bind the name, and nothing else."""
-        bindings, frame = module.scope[name], Frame(module, ChainMap())
+        bindings, frame = module.scope[name], Bindings(module, ChainMap())
         for each in imports_in(bindings[:1]):  # a later one is the fallback, if the import fails
             if each.bound == name:
                 return self._imported(module, each)
@@ -257,7 +257,7 @@ class Tracer:
         return self._global(module, name) if module else Unknown(dotted)
 
 
-def _assign(target: ast.expr, value: Value, frame: Frame) -> None:
+def _assign(target: ast.expr, value: Value, frame: Bindings) -> None:
     """Unpacking gives unknown values, and an attribute is of no interest."""
     if isinstance(target, ast.Name):
         frame.variables[target.id] = value

@@ -10,7 +10,7 @@ from dataclasses import replace
 from bot.core.edit.idioms.meaning import REASON
 from bot.core.edit.idioms.model import Form, Spelling, Use
 from bot.core.edit.imports import Import, children_on, imports_in, lines_matching, names_in
-from bot.core.edit.modules import Module, Project
+from bot.core.edit.modules import Codebase, Module
 from bot.core.edit.names import is_test_file
 from bot.core.edit.python import Definition, Function, dotted, last_name
 
@@ -121,7 +121,7 @@ def _text(node: ast.expr) -> str:
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
 
 
-def spelling_of(project: Project, module: Module, node: ast.expr) -> Spelling | None:
+def spelling_of(project: Codebase, module: Module, node: ast.expr) -> Spelling | None:
     """Work out what another file must import. None if it uses a test's own variables."""
     code, imports, only_in = ast.unparse(node), [], ""
     for name in sorted(names_in(node) - {REASON}):
@@ -145,7 +145,7 @@ def _import_of(name: str, code: str, module: Module) -> Import | None:
     return max(needed, key=lambda each: len(each.module), default=None)
 
 
-def _exported(project: Project, module: Module, name: str) -> Import | None:
+def _exported(project: Codebase, module: Module, name: str) -> Import | None:
     """A helper module's own names can be imported. A test file's can't."""
     path = module.path
     if is_test_file(path) or name.startswith("_") or path.endswith(("conftest.py", "setup.py")):
@@ -157,7 +157,7 @@ def _exported(project: Project, module: Module, name: str) -> Import | None:
     return Import(".".join(parts[start:]), name)
 
 
-def _reach(project: Project, module: Module, imported: Import) -> str:
+def _reach(project: Codebase, module: Module, imported: Import) -> str:
     """A relative import, or one of a neighbour by its bare name, works only in that folder."""
     folder = f"{posixpath.dirname(module.path)}/"
     if not imported.package:

@@ -28,7 +28,7 @@ class Namespace:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Frame:
+class Bindings:
     module: Module
     variables: "ChainMap[str, Value]"
 
@@ -36,7 +36,7 @@ class Frame:
 @dataclass(frozen=True, slots=True)
 class Closure:
     node: Function | ast.Lambda
-    frame: Frame
+    frame: Bindings
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,11 +18,11 @@ from bot.core.edit.short import reach
 from bot.core.edit.short.selectors import CURRENT_TEST, Selector, terms_of
 from bot.core.edit.short.targets import NoShortEditError, Target
 from bot.core.edit.spelling import Code, is_used_in, spell
-from bot.core.edit.suites import Runner
+from bot.core.edit.suites import Framework
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class EditRequest:
     """What one edit must do."""
 
     target: Target
@@ -50,7 +50,7 @@ _Ranked = tuple[Form, Sequence[Option], Candidate]
 
 @dataclass(frozen=True)
 class Forms:
-    request: Request
+    request: EditRequest
     predicates: Predicates
 
     def candidates(self) -> list[Candidate]:
@@ -109,7 +109,7 @@ class Forms:
 
     @cached_property
     def _runs_without_pytest(self) -> bool:
-        return self._module.is_script and self.request.target.suite.runner is not Runner.PYTEST
+        return self._module.is_script and self.request.target.suite.runner is not Framework.PYTEST
 
     @cached_property
     def _pytest(self) -> Code | None:
@@ -154,7 +154,7 @@ class Forms:
         request, message = self.request, ast.Constant(self.request.message)
         condition = [self.predicates.joined(request.conditions, options)] if options else []
         needed = tuple(each for option in options for each in option.code.imports)
-        is_case, found = request.target.suite.runner is not Runner.PYTEST, []
+        is_case, found = request.target.suite.runner is not Framework.PYTEST, []
         has_pytest = self._pytest and not (is_case and request.xfail and self._pytest.imports)
         if self._pytest and has_pytest and not self._runs_without_pytest:
             kind = "xfail" if request.xfail else "skipif" if options else "skip"
@@ -216,12 +216,12 @@ class Forms:
         me = arguments_of(function)[:1] if isinstance(function, Function) else []
         pytest = None if self._runs_without_pytest else self._pytest
         habit = text.count("pytest.skip(") > text.count(".skipTest(")
-        if pytest and (suite.runner is Runner.PYTEST or (habit and not pytest.imports)):
+        if pytest and (suite.runner is Framework.PYTEST or (habit and not pytest.imports)):
             return ast.Expr(call(f"{ast.unparse(pytest.node)}.skip", message)), pytest.imports
         own = suite.classes and self._module.source.segment(suite.classes[0].node)
         if me and (suite.is_case or (own and f"{me[0]}.assertEqual(" in own)):
             return ast.Expr(call(f"{me[0]}.skipTest", message)), ()
-        if suite.runner is not Runner.PYTEST and (unittest := self._library("unittest")):
+        if suite.runner is not Framework.PYTEST and (unittest := self._library("unittest")):
             error = call(f"{ast.unparse(unittest.node)}.SkipTest", message)
             return ast.Raise(error), unittest.imports
         return None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, reduce
 
 from bot.core.edit.files import TestFile
-from bot.core.edit.header import Header, without_marks
+from bot.core.edit.header import ImportEditor, without_marks
 from bot.core.edit.imports import Import, names_in
 from bot.core.edit.marks import Edit
 from bot.core.edit.short.forms import Candidate
@@ -17,8 +17,8 @@ class Importer:
         self._claimed: dict[str, Import] = {}
 
     @cached_property
-    def _header(self) -> Header:
-        return Header(self._file.style, self._file.predicates.idioms.is_own)
+    def _header(self) -> ImportEditor:
+        return ImportEditor(self._file.style, self._file.predicates.idioms.is_own)
 
     @cached_property
     def _before(self) -> Source:

@@ -25,7 +25,7 @@ from bot.core.ledger.model import fnmatch_pattern
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class ParameterRow:
     """One generated test, or one decorator's part of it."""
 
     endings: tuple[str, ...]
@@ -34,18 +34,20 @@ class Row:
     """By argument, as code. None for a value that can't be compared."""
 
 
-def pytest_rows(decorators: Sequence[ast.expr], module: Module) -> list[Row]:
+def pytest_rows(decorators: Sequence[ast.expr], module: Module) -> list[ParameterRow]:
     """`decorators` are the def's, then its class's, each from the bottom up as in pytest's ids."""
     marks = [d for d in decorators if isinstance(d, ast.Call) and last_name(d) == "parametrize"]
     return crossed([_mark_rows(mark, module) for mark in marks], lambda ids: f"[{'-'.join(ids)}]")
 
 
-def crossed(columns: Sequence[Sequence[Row]], join: Callable[[tuple[str, ...]], str]) -> list[Row]:
+def crossed(
+    columns: Sequence[Sequence[ParameterRow]], join: Callable[[tuple[str, ...]], str]
+) -> list[ParameterRow]:
     """Return a row for each combination of stacked decorators. `join` makes its name's ending."""
     if not columns or prod(map(len, columns)) > MAX_ROWS:
         raise NotLiteralError
     return [
-        Row(
+        ParameterRow(
             tuple(map(join, product(*(part.endings for part in parts)))),
             {name: value for part in parts for name, value in part.values.items()},
         )
@@ -53,7 +55,7 @@ def crossed(columns: Sequence[Sequence[Row]], join: Callable[[tuple[str, ...]], 
     ]
 
 
-def _mark_rows(mark: ast.Call, module: Module) -> list[Row]:
+def _mark_rows(mark: ast.Call, module: Module) -> list[ParameterRow]:
     given = dict(zip(("argnames", "argvalues", "indirect", "ids"), mark.args, strict=False))
     given |= {each.arg or "": each.value for each in mark.keywords}
     if not {"argnames", "argvalues"} <= given.keys() <= {"argnames", "argvalues", "ids"}:
@@ -98,7 +100,7 @@ def _escaped(value: object) -> str:
     return str(value).encode("unicode_escape").decode()
 
 
-def numbered_rows(function: Function, module: Module) -> list[Row]:
+def numbered_rows(function: Function, module: Module) -> list[ParameterRow]:
     """Read absl's `parameters` and `product`, and `parameterized.expand`, which number tests."""
     makers = [d for d in function.decorator_list if dotted(d).startswith("parameterized.")]
     match makers:
@@ -149,11 +151,13 @@ def _case(item: ast.expr, names: Sequence[str], module: Module) -> dict[str, ast
     raise NotLiteralError
 
 
-def row_of(endings: tuple[str, ...], case: Mapping[str, ast.expr], module: Module) -> Row:
-    return Row(endings, {name: comparable(value, module) for name, value in case.items()})
+def row_of(endings: tuple[str, ...], case: Mapping[str, ast.expr], module: Module) -> ParameterRow:
+    return ParameterRow(endings, {name: comparable(value, module) for name, value in case.items()})
 
 
-def inputs_of(rows: Sequence[Row], function: Function, ending: str, *, glob: bool) -> Selector:
+def inputs_of(
+    rows: Sequence[ParameterRow], function: Function, ending: str, *, glob: bool
+) -> Selector:
     """Return the arguments' values that tell the named rows from all others."""
     pattern = fnmatch_pattern(ending)
     named = [
@@ -179,7 +183,7 @@ def inputs_of(rows: Sequence[Row], function: Function, ending: str, *, glob: boo
     return selector
 
 
-def _can_compare(rows: Sequence[Row], name: str) -> bool:
+def _can_compare(rows: Sequence[ParameterRow], name: str) -> bool:
     """A flag is tested as `flag` or `not flag`, so it must be nothing but true or false."""
     values = {row.values.get(name) for row in rows}
     flags = values & {*TRUE, *FALSE}

@@ -7,14 +7,18 @@ from bot.core.edit import generators
 from bot.core.edit.layout import Layout
 from bot.core.edit.marks import Edit, marker
 from bot.core.edit.python import Definition, Function, first_line, last_line, last_name
-from bot.core.edit.short.forms import Candidate, Request
+from bot.core.edit.short.forms import Candidate, EditRequest
 from bot.core.edit.short.selectors import selector_of
 from bot.core.edit.source import Insertion, Source
 from bot.core.edit.style import Style
 
 
 def placed(
-    request: Request, candidate: Candidate, style: Style, keeps: Sequence[str], old: Sequence[Edit]
+    request: EditRequest,
+    candidate: Candidate,
+    style: Style,
+    keeps: Sequence[str],
+    old: Sequence[Edit],
 ) -> Insertion:
     """`old` are our edits of this def. Ours stay sorted, so any order of adds gives one result."""
     definition, node = request.target.definition, candidate.node
@@ -55,7 +59,7 @@ def starts_with_definition(function: Definition) -> bool:
     return isinstance(function, Function) and bool(body) and isinstance(body[0], Definition)
 
 
-def _decorator_line(request: Request, candidate: Candidate) -> int:
+def _decorator_line(request: EditRequest, candidate: Candidate) -> int:
     """On top, unless another decorator may replace the function by something that isn't one."""
     definition = request.target.definition
     decorators = definition.decorator_list

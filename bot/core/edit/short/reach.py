@@ -4,7 +4,7 @@ import ast
 import re
 from functools import lru_cache
 
-from bot.core.edit.modules import Module, Project
+from bot.core.edit.modules import Codebase, Module
 from bot.core.edit.python import Function, arguments_of, dotted, last_name, statements
 from bot.core.edit.short.selectors import Selector
 from bot.core.edit.short.targets import NoShortEditError, Target
@@ -17,7 +17,7 @@ _FAILS_ON_DEVICE = re.compile(r"expectedFailure(CPU|CUDA|MPS|XLA|XPU|HPU|Meta)")
 _ONLY_LOOKS = r"class |super\(|instantiate\w*\(\s*|(?:set|has|get)attr\(\s*|isinstance\(\w+, | is "
 
 
-def selector_for(project: Project, target: Target) -> Selector:
+def selector_for(project: Codebase, target: Target) -> Selector:
     """Return the least that an `if` in the def must ask, so that no other test is skipped."""
     suite, definition = target.suite, target.definition
     if not suite.names and _is_imported(project, suite.module, definition.name):
@@ -39,7 +39,7 @@ def selector_for(project: Project, target: Target) -> Selector:
     return {**target.by_class, **by_test} if shared else by_test
 
 
-def _is_shared(project: Project, module: Module, cls: str) -> bool:
+def _is_shared(project: Codebase, module: Module, cls: str) -> bool:
     """Other classes may inherit or copy its tests. A mention in a comment counts too."""
     text = module.source.text
     for found in re.finditer(rf"{re.escape(cls)}(?![\w.\"'])", text):
@@ -49,7 +49,7 @@ def _is_shared(project: Project, module: Module, cls: str) -> bool:
     return "__subclasses__" in text or _is_imported(project, module, cls)
 
 
-def _is_imported(project: Project, module: Module, name: str) -> bool:
+def _is_imported(project: Codebase, module: Module, name: str) -> bool:
     """Whether another test file names both the module and this name, or imports all of it."""
     stem = module.path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
     wanted = stem.encode(errors="replace")

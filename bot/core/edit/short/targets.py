@@ -8,13 +8,13 @@ from fnmatch import fnmatchcase
 from bot.core.edit import generators
 from bot.core.edit.evidence import Evidence, Proof, examine
 from bot.core.edit.marks import Edit
-from bot.core.edit.modules import Module, Project
+from bot.core.edit.modules import Codebase, Module
 from bot.core.edit.names import literal_start, split_name
 from bot.core.edit.python import Definition, Function, arguments_of
 from bot.core.edit.short import parameters, torch_names
 from bot.core.edit.short.constants import NotLiteralError
 from bot.core.edit.short.selectors import CURRENT_TEST, TRUE, Selector, selector_of, selects
-from bot.core.edit.suites import Member, Runner, Suite, suites_in, suites_named
+from bot.core.edit.suites import Framework, Member, Suite, suites_in, suites_named
 from bot.core.ledger.model import fnmatch_pattern
 
 
@@ -43,7 +43,7 @@ class Target:
         return edit.owner == self.owner and selects(selector_of(edit), facts)
 
 
-def find_target(project: Project, module: Module, name: str, *, glob: bool) -> Target:
+def find_target(project: Codebase, module: Module, name: str, *, glob: bool) -> Target:
     if glob:
         return _of_glob(project, module, name)
     evidence = examine(project, module, name)
@@ -64,7 +64,7 @@ def _check_origin(evidence: Evidence) -> None:
         raise NoShortEditError("several of the class's methods could have made a test of this name")
 
 
-def _of_glob(project: Project, module: Module, pattern: str) -> Target:
+def _of_glob(project: Codebase, module: Module, pattern: str) -> Target:
     classes, test = split_name(pattern)
     if found := re.match(r"([\w*?]+)::", test):
         classes, test = [*classes, found[1]], test[found.end() :]
@@ -94,7 +94,7 @@ def _of_glob(project: Project, module: Module, pattern: str) -> Target:
     return target
 
 
-def _suites_matching(project: Project, module: Module, classes: list[str]) -> list[Suite]:
+def _suites_matching(project: Codebase, module: Module, classes: list[str]) -> list[Suite]:
     """`TestScan*` stands for the class and all that are made from it, if no other starts so."""
     if all(name == literal_start(name) for name in classes):
         return suites_named(project, module, classes)[:1]
@@ -170,7 +170,7 @@ def _by_name(suite: Suite, function: Function, ending: str, *, glob: bool) -> Se
             if start == name
             else {f"{subject}.startswith({start!r})": TRUE}
         )
-    if suite.runner is not Runner.PYTEST and "[" not in ending:
+    if suite.runner is not Framework.PYTEST and "[" not in ending:
         return None
     text = f"::{name} (" if start == name else f"::{start}"
     return {f"{text!r} in os.getenv({CURRENT_TEST!r}, '')": TRUE}

@@ -6,7 +6,7 @@ import re
 from bot.core.edit.modules import Module
 from bot.core.edit.python import Function, arguments_of, dotted, last_name
 from bot.core.edit.short.constants import NotLiteralError, items_of, value_of
-from bot.core.edit.short.parameters import Row, crossed, inputs_of, row_of
+from bot.core.edit.short.parameters import ParameterRow, crossed, inputs_of, row_of
 from bot.core.edit.short.selectors import Selector
 
 _UTILS = "torch.testing._internal.common_utils"
@@ -64,7 +64,7 @@ def _marks(function: Function, module: Module) -> list[ast.Call]:
     return marks
 
 
-def _column(mark: ast.Call, module: Module, ending: str) -> list[Row]:
+def _column(mark: ast.Call, module: Module, ending: str) -> list[ParameterRow]:
     names = re.findall(r"\w+", str(value_of(mark.args[0], module)))
     try:
         items = items_of(mark.args[1], module)
@@ -77,7 +77,7 @@ def _column(mark: ast.Call, module: Module, ending: str) -> list[Row]:
     return [_row(at, item, names, module) for at, item in enumerate(items)]
 
 
-def _row(at: int, item: ast.expr, names: list[str], module: Module) -> Row:
+def _row(at: int, item: ast.expr, names: list[str], module: Module) -> ParameterRow:
     own_name = None
     if isinstance(item, ast.Call) and last_name(item) == "subtest" and len(item.args) == 1:
         given = (value_of(each.value, module) for each in item.keywords if each.arg == "name")

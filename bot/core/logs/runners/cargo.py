@@ -2,7 +2,7 @@
 
 import re
 
-from bot.core.logs.crashes import Ending
+from bot.core.logs.crashes import LastLines
 from bot.core.logs.lines import Cursor
 from bot.core.logs.runners.failures import Key
 from bot.core.logs.runners.runner import Runner, before, span
@@ -46,7 +46,7 @@ class Cargo(Runner):
             if Key(self.name, output[1], self._binary) in self.failures or _panic(lines):
                 self._record(output[1], _panic(lines) or lines, span(cursor, below=len(lines)))
 
-    def read_ending(self, ending: Ending) -> None:
+    def read_ending(self, ending: LastLines) -> None:
         overflow = r"thread '((?!main')\S+)' (?:\(\d+\) )?has overflowed its stack"
         if not self._in_nextest and (running := ending.unfinished(overflow, "^test result: ")):
             found, line = running

@@ -39,7 +39,7 @@ class GoogleTest(Runner):
                 lines = [line for line in checks if not re.match(_GTEST_STACK, line)]
                 self._record(failed[1], lines, span(cursor, above=len(output)))
 
-    def read_ending(self, ending: crashes.Ending) -> None:
+    def read_ending(self, ending: crashes.LastLines) -> None:
         running = ending.unfinished(_GTEST_STARTED, rf"{_GTEST_FINISHED}|Test +#\d+: |^={{80}}$")
         if running and (cause := ending.crash(_GTEST_FINISHED)):
             started, line = running

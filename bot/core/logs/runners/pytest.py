@@ -76,7 +76,7 @@ class Pytest(Runner):
         elif not self._read_header(cursor):
             self._read_result(cursor)
 
-    def read_ending(self, ending: crashes.Ending) -> None:
+    def read_ending(self, ending: crashes.LastLines) -> None:
         session = self._session
         if session.report or not (cause := ending.crash(_OUTCOME)):
             return

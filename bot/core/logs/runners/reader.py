@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.core.logs.crashes import Ending
+from bot.core.logs.crashes import LastLines
 from bot.core.logs.lines import Cursor, Window
 from bot.core.logs.runners.cargo import Cargo, Nextest
 from bot.core.logs.runners.containers import Bazel, CTest, Lit, Meson
@@ -15,7 +15,7 @@ from bot.core.logs.runners.native import BoostTest, Catch2, Doctest, GoogleTest
 from bot.core.logs.runners.node import Ava, Jasmine, Mocha, NodeTest, Tap
 from bot.core.logs.runners.others import Dart, Julia, Swift, Testthat
 from bot.core.logs.runners.pytest import Pytest
-from bot.core.logs.runners.retries import Retries
+from bot.core.logs.runners.retries import RetriedTests
 from bot.core.logs.runners.runner import Runner
 from bot.core.logs.runners.script import Script
 from bot.core.logs.runners.scripting import ExUnit, Minitest, PHPUnit, RSpec
@@ -49,7 +49,7 @@ class _LastResort:
         self.wrapped = Wrapped(RUNNERS, self.failures, shell)
         self.script = Script(self.failures, shell)
 
-    def finish(self, ending: Ending | None) -> Failures:
+    def finish(self, ending: LastLines | None) -> Failures:
         self.wrapped.end_step()
         self.script.end_step()
         if ending and not self.failures.count():
@@ -62,7 +62,7 @@ class TestReader:
         self._failures, self._shell = Failures(), shell
         self._last_resort = _LastResort(shell)
         self._runners = [runner(self._failures, shell) for runner in RUNNERS]
-        self._retries = Retries(self._failures, shell)
+        self._retries = RetriedTests(self._failures, shell)
 
     def read(self, cursor: Cursor, triggers: Sequence[int]) -> None:
         known = [index for index in triggers if index != SCRIPT_TRIGGER]
@@ -79,7 +79,7 @@ class TestReader:
     def read_passes(self, window: Window) -> None:
         self._retries.read(window)
 
-    def end_step(self, ending: Ending | None, went_wrong: bool) -> None:
+    def end_step(self, ending: LastLines | None, went_wrong: bool) -> None:
         """`ending` is given if the step's process may have died."""
         crash = ending if ending and ending.may_be_crash else None
         for runner in self._runners:

@@ -15,7 +15,7 @@ from bot.core.logs.steps import StepOutcomes
 _HITS_READ = 8  # of each text in a window
 
 
-class Retries:
+class RetriedTests:
     """Passes are far too many to read, so only those of the failed tests are searched for."""
 
     def __init__(self, failures: Failures, shell: Shell) -> None:

@@ -8,7 +8,7 @@ from textwrap import dedent
 
 from bot.core.base.secrets import redact
 from bot.core.logs.commands import in_checkout, is_inside_checkout
-from bot.core.logs.crashes import Ending
+from bot.core.logs.crashes import LastLines
 from bot.core.logs.lines import Cursor, Line
 from bot.core.logs.model import FailingTest
 from bot.core.logs.runners.failures import MAX_MESSAGE, Failures, Key, PassMark
@@ -36,7 +36,7 @@ class Runner(ABC):
     @abstractmethod
     def read(self, cursor: Cursor) -> None: ...
 
-    def read_ending(self, ending: Ending) -> None:  # noqa: B027 (optional)
+    def read_ending(self, ending: LastLines) -> None:  # noqa: B027 (optional)
         """Record the test that was running, if these last lines show that its process died."""
 
     def end_step(self) -> None:  # noqa: B027 (optional)

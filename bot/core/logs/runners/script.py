@@ -10,14 +10,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
-from bot.core.logs.crashes import Ending
+from bot.core.logs.crashes import LastLines
 from bot.core.logs.lines import Cursor
 from bot.core.logs.model import SCRIPT, FailingTest
 from bot.core.logs.runners import tracebacks, verdicts
 from bot.core.logs.runners.failures import MAX_TESTS, Failures, Key, PassMark
 from bot.core.logs.runners.runner import Runner, message, span
 from bot.core.logs.runners.unittest import progress_failure
-from bot.core.logs.runners.verdicts import Layout, Verdict, is_test_name, verdict
+from bot.core.logs.runners.verdicts import ListedResult, ListLayout, is_test_name, verdict
 from bot.core.logs.shell import Conditions, Shell
 
 _TESTS = r"(?:test(?:s|\(s\)| ?cases?| files?)?|specs?|scenarios?|assertions?)"
@@ -47,7 +47,7 @@ class _Result:
     lines: list[str]
     spans: list[range]
     conditions: Conditions
-    verdict: Verdict | None = None
+    verdict: ListedResult | None = None
     """None for an entry of a list of failed tests."""
 
 
@@ -67,7 +67,7 @@ class Script(Runner):
         """Those of `unittest -v`, whose report may have been cut off."""
         self._counts: Counter[int] = Counter()
         """The numbers of failures that the step's totals gave."""
-        self._passes: dict[Layout, list[str]] = defaultdict(list)
+        self._passes: dict[ListLayout, list[str]] = defaultdict(list)
         self._says_tests_failed = self._is_build = False
 
     def read(self, cursor: Cursor) -> None:
@@ -83,7 +83,7 @@ class Script(Runner):
         elif found.has_failed and len(self._marked) < _MAX_RESULTS:
             self._read_verdict(found, cursor)
 
-    def read_ending(self, ending: Ending) -> None:
+    def read_ending(self, ending: LastLines) -> None:
         """A Python file that calls its own test functions stops at the first one that raises."""
         lines = [line.body for line in ending.lines]
         if tracebacks.HEADING not in lines:
@@ -120,7 +120,7 @@ class Script(Runner):
             for name, said in map(verdicts.name_and_message, verdicts.listed(text, below)):
                 self._listed.append(_Result(name, [said], span(cursor), self.shell.now))
 
-    def _read_verdict(self, found: Verdict, cursor: Cursor) -> None:
+    def _read_verdict(self, found: ListedResult, cursor: Cursor) -> None:
         if not self._passes[found.layout] and len(self._marked) < _SEARCHES:
             above = self.details(islice(cursor.above(), _REACH), _NEVER)
             below = self.details(islice(cursor.below(), _REACH), _NEVER)

@@ -35,7 +35,7 @@ class Unity(Simple):
     failed = r"(?P<scope>\S+):\d+:(?P<id>\w+(?:\(.*?\))?):FAIL(?:ED)?(?:: ?(?P<message>.*))?$"
 
 
-class Check(Simple):
+class LibCheck(Simple):
     name = "check"
     trigger = r"\.c:\d+:[FE]:"
     failed = r"(?P<scope>\S+\.c):\d+:[FE]:[^:]+:(?P<id>\w+):\d+: (?P<message>.*)"
@@ -163,6 +163,6 @@ class Forge(Simple):
 
 
 SIMPLE_RUNNERS = (
-    *(Unity, Check, QtTest, Zig, Deno, Uvu, Cucumber, NodeCore, Prove),
+    *(Unity, LibCheck, QtTest, Zig, Deno, Uvu, Cucumber, NodeCore, Prove),
     *(Robot, Pester, Pest, Busted, MUnit, ClojureTest, Hspec, Forge),
 )

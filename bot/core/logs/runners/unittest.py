@@ -4,7 +4,7 @@ import re
 from itertools import chain, islice
 
 from bot.core.logs.commands import in_checkout, is_inside_checkout, printed_command
-from bot.core.logs.crashes import Ending
+from bot.core.logs.crashes import LastLines
 from bot.core.logs.frames import frames_in
 from bot.core.logs.lines import Cursor
 from bot.core.logs.model import FailingTest
@@ -42,7 +42,7 @@ class Unittest(Runner):
             lines = ["Unexpected success"]
         self._record(owner, method, lines, spans, is_nose=heading.re.pattern == _NOSE_HEADING)
 
-    def read_ending(self, ending: Ending) -> None:
+    def read_ending(self, ending: LastLines) -> None:
         running = ending.unfinished(_STARTED, _FINISHED)
         if running and (cause := ending.crash(_FINISHED)):
             started, line = running

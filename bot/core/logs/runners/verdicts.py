@@ -71,7 +71,7 @@ _HEADING = re.compile(
 )
 
 
-class Layout(NamedTuple):
+class ListLayout(NamedTuple):
     """What the lines of one list have in common."""
 
     shape: str
@@ -79,14 +79,14 @@ class Layout(NamedTuple):
     mark: Literal["word", "sign", "emoji"]
 
 
-class Verdict(NamedTuple):
+class ListedResult(NamedTuple):
     name: str
     """With any message that follows it."""
     has_failed: bool
-    layout: Layout
+    layout: ListLayout
 
 
-def verdict(text: str, above: str = "") -> Verdict | None:
+def verdict(text: str, above: str = "") -> ListedResult | None:
     """`above` is the line before, which names the test if this one has only the mark."""
     indent, text = _split(text)
     for shape, pattern in _SHAPES.items() if len(text) < _LONGEST_LINE else ():
@@ -99,7 +99,7 @@ def verdict(text: str, above: str = "") -> Verdict | None:
                 return None
             mark = found["mark"]
             has_failed = not re.search(rf"(?i){_PASS}|[{_TICK}]", mark)
-            return Verdict(name, has_failed, Layout(shape, indent, _kind(mark)))
+            return ListedResult(name, has_failed, ListLayout(shape, indent, _kind(mark)))
     return None
 
 

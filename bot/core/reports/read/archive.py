@@ -20,7 +20,7 @@ _CUT = "the zip is cut short or damaged. Download it again, or repair it with `z
 
 
 @dataclass(frozen=True, slots=True)
-class Member:
+class ArchiveFile:
     """A file in a zip or a folder."""
 
     name: str
@@ -28,7 +28,7 @@ class Member:
 
 
 @contextmanager
-def members_of(stream: IO[bytes], name: str, budget: Budget) -> Iterator[list[Member]]:
+def members_of(stream: IO[bytes], name: str, budget: Budget) -> Iterator[list[ArchiveFile]]:
     """Give the zip's files. Its listing is checked against the limits before any is read."""
     files = budget.limits.files
     try:
@@ -46,7 +46,7 @@ def members_of(stream: IO[bytes], name: str, budget: Budget) -> Iterator[list[Me
         for entry in entries:
             _check(entry)
         yield [
-            Member(f"{name}/{entry.filename}", partial(zipped.open, entry))
+            ArchiveFile(f"{name}/{entry.filename}", partial(zipped.open, entry))
             for entry in entries
             if not entry.filename.endswith("/")
         ]

@@ -13,7 +13,7 @@ from bot.core.base.text import CHUNK, CutShortError, read_text, size, text_chunk
 from bot.core.reports.merge import with_cut_noted
 from bot.core.reports.model import Report
 from bot.core.reports.read import archive
-from bot.core.reports.read.archive import Member
+from bot.core.reports.read.archive import ArchiveFile
 from bot.core.reports.read.junit import document
 from bot.core.reports.read.limits import ARTIFACT, Budget, Limits, NotAReportError, UnsafeError
 from bot.core.reports.read.output.log import read_log
@@ -33,7 +33,7 @@ def read_reports(stream: IO[bytes], name: str, limits: Limits = ARTIFACT) -> lis
     return _read_file(stream, name, limits, xml_only=False)
 
 
-def read_members(members: Sequence[Member], limits: Limits | Budget) -> list[Report]:
+def read_members(members: Sequence[ArchiveFile], limits: Limits | Budget) -> list[Report]:
     """Read the reports among some files. A folder's have limits each; a zip's share one budget.
 
     Logs and tables are read only where there is no XML, since they would repeat its results.
@@ -45,7 +45,7 @@ def read_members(members: Sequence[Member], limits: Limits | Budget) -> list[Rep
     return [r for member in members for r in _read_member(member, limits, xml_only=False)]
 
 
-def _read_member(member: Member, limits: Limits | Budget, *, xml_only: bool) -> list[Report]:
+def _read_member(member: ArchiveFile, limits: Limits | Budget, *, xml_only: bool) -> list[Report]:
     """A damaged file gives a note, and the others are still read. An unsafe one refuses all."""
     try:
         with member.open() as stream:

@@ -7,7 +7,7 @@ from bot.core.runs.causes.facts import WIND_DOWN, Facts, Verdicts, earliest, fol
 from bot.core.runs.causes.own import failure
 from bot.core.runs.model import RED, Run, Step
 from bot.core.runs.verdicts import Cause, Verdict
-from bot.core.runs.wordings import Kind
+from bot.core.runs.wordings import MessageKind
 from bot.core.runs.workflows import StepSpec
 
 _OWN_TOKEN = "github-actions[bot]"
@@ -94,7 +94,7 @@ def _by_itself(stopped: list[Facts], verdicts: Verdicts, run: Run) -> None:
     )
     for facts in stopped:
         if facts is not root and follows(root, facts, within=2 * WIND_DOWN) is not False:
-            said = verdicts[facts].evidence[:1] if Kind.ACTOR in facts.said else ()
+            said = verdicts[facts].evidence[:1] if MessageKind.ACTOR in facts.said else ()
             why = f'The workflow cancelled its own run after "{root.name}" failed.'
             verdicts[facts] = Verdict(facts.job, Cause.FAIL_FAST, root.name, (*said, why), True)
 

@@ -7,10 +7,10 @@ from functools import cached_property
 
 from bot.core.runs.causes.expressions import fill, fits
 from bot.core.runs.causes.matrix import suffixes
-from bot.core.runs.causes.places import Place, Places
+from bot.core.runs.causes.places import JobFinder, Place
 from bot.core.runs.model import RED, Job, Run, Step
 from bot.core.runs.verdicts import Verdict
-from bot.core.runs.wordings import Kind, Message, messages_of
+from bot.core.runs.wordings import Message, MessageKind, messages_of
 from bot.core.runs.workflows import JobSpec, StepSpec
 
 WIND_DOWN = 330
@@ -20,7 +20,7 @@ WIND_DOWN = 330
 @dataclass(frozen=True, eq=False)
 class Facts:
     job: Job
-    said: Mapping[Kind, Message]
+    said: Mapping[MessageKind, Message]
     """GitHub's own messages about the job."""
     errors: tuple[str, ...]
     """Error messages that aren't GitHub's own."""
@@ -48,12 +48,12 @@ class Facts:
         """It was cut short, and nothing shows that it went wrong by itself."""
         if self.job.conclusion == "cancelled":
             return True
-        if self.job.conclusion not in (None, RED, "failure") or Kind.EXIT_CODE in self.said:
+        if self.job.conclusion not in (None, RED, "failure") or MessageKind.EXIT_CODE in self.said:
             return False
         conclusions = {step.conclusion for step in self.job.steps}
         if "failure" in conclusions:
             return False
-        if Kind.INTERRUPTED in self.said or "cancelled" in conclusions:
+        if MessageKind.INTERRUPTED in self.said or "cancelled" in conclusions:
             return True
         return self.job.conclusion == RED and not self.errors
 
@@ -69,7 +69,7 @@ Verdicts = dict[Facts, Verdict]
 
 
 def gather(run: Run) -> list[Facts]:
-    places = Places(run.workflow) if run.workflow else None
+    places = JobFinder(run.workflow) if run.workflow else None
     return [_facts(job, places.find(job.name) if places else ()) for job in run.jobs]
 
 

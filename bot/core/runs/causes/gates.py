@@ -134,7 +134,7 @@ def _by_looks(facts: Facts, verdicts: Verdicts) -> str | None:
     if facts.failed_step and _HOUSEKEEPING.match(facts.failed_step.name):
         return None
     if sign := _sign(facts) or _bare_and_last(facts, verdicts):
-        return f"It looks like a job that sums up others: {sign}."
+        return f"It looks like a job that only checks the others' results: {sign}."
     return None
 
 

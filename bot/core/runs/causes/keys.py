@@ -193,7 +193,7 @@ def _by_likeness(cascade: _Cascade, roots: list[Facts], verdicts: Verdicts, *, o
     if len(chosen) == 1 and "." in cascade.said:  # one key, one root: the rest are its victims too
         chosen, lost = {next(iter(chosen)): cascade.victims}, []
     for root, victims in chosen.items():
-        guess = f'Of the jobs that went wrong, "{root.name}" fits that key best.'
+        guess = f'Of the failed jobs, "{root.name}" best fits the matrix key that GitHub named.'
         _blame(root, _Cascade(cascade.said, victims), verdicts, guess)
     for victim in lost:
         evidence = (*verdicts[victim].evidence, "No job in the input could be tied to that key.")

@@ -17,7 +17,7 @@ _MAX_COMPARISONS = 200_000
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class MatrixRow:
     values: Mapping[str, Any]
     """The `matrix` context, with what `include` adds."""
     shown: tuple[str, ...]
@@ -25,7 +25,7 @@ class Row:
     key: str
 
 
-def rows(matrix: Matrix) -> list[Row]:
+def rows(matrix: Matrix) -> list[MatrixRow]:
     """Return nothing for a matrix that is larger than GitHub would run."""
     size = math.prod(map(len, matrix.axes.values()))
     if size * (1 + len(matrix.include) + len(matrix.exclude)) > _MAX_COMPARISONS:
@@ -39,7 +39,7 @@ def rows(matrix: Matrix) -> list[Row]:
         shown = tuple(_leaves(own))
         key = next(k for n in count(1) if (k := cut(long_key(shown), n)).lower() not in taken)
         taken.add(key.lower())
-        result.append(Row(own | extra, shown, key))
+        result.append(MatrixRow(own | extra, shown, key))
     return result
 
 

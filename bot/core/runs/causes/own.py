@@ -8,16 +8,16 @@ from bot.core.runs.causes.facts import Facts, quote
 from bot.core.runs.causes.setup import setup_failure
 from bot.core.runs.model import RED, Run, Step
 from bot.core.runs.verdicts import Cause, Verdict
-from bot.core.runs.wordings import Kind
+from bot.core.runs.wordings import MessageKind
 
 _NO_SPACE = re.compile(r"No space left on device|not enough space on the disk|\bENOSPC\b", re.I)
 _ROOTS = {
-    Kind.NO_RUNNER: Cause.INFRASTRUCTURE,
-    Kind.OUTAGE: Cause.INFRASTRUCTURE,
-    Kind.BILLING: Cause.INFRASTRUCTURE,
-    Kind.JOB_TIMEOUT: Cause.TIMEOUT,
-    Kind.DISK_FULL: Cause.INFRASTRUCTURE,
-    Kind.RUNNER_LOST: Cause.INFRASTRUCTURE,
+    MessageKind.NO_RUNNER: Cause.INFRASTRUCTURE,
+    MessageKind.OUTAGE: Cause.INFRASTRUCTURE,
+    MessageKind.BILLING: Cause.INFRASTRUCTURE,
+    MessageKind.JOB_TIMEOUT: Cause.TIMEOUT,
+    MessageKind.DISK_FULL: Cause.INFRASTRUCTURE,
+    MessageKind.RUNNER_LOST: Cause.INFRASTRUCTURE,
 }
 
 
@@ -42,26 +42,30 @@ def went_wrong(facts: Facts) -> Verdict | None:
     for kind, cause in _ROOTS.items():
         if message := facts.said.get(kind):
             verdict = Verdict(job, cause, evidence=(quote(message),), step=stopped_step(facts))
-            return replace(verdict, disk_full=kind is Kind.DISK_FULL)
+            return replace(verdict, disk_full=kind is MessageKind.DISK_FULL)
     if job.conclusion == "timed_out":
         return Verdict(job, Cause.TIMEOUT, evidence=("GitHub marks it as timed out.",))
     if facts.interrupted:
         return None
-    if job.conclusion == "failure" and not facts.failed_step and Kind.EXIT_CODE not in facts.said:
+    if (
+        job.conclusion == "failure"
+        and not facts.failed_step
+        and MessageKind.EXIT_CODE not in facts.said
+    ):
         step = next((step for step in job.steps if step.conclusion is None), None)
         if step and job.steps[0].conclusion and not facts.errors:
             why = f'It ended while the step "{step.name}" ran, as when a runner is lost.'
             return Verdict(job, Cause.INFRASTRUCTURE, None, (why,), inferred=True, step=step)
         if job.never_ran and not facts.errors:
             return None
-    shown = facts.failed_step or facts.errors or facts.said.keys() - {Kind.LOW_DISK}
+    shown = facts.failed_step or facts.errors or facts.said.keys() - {MessageKind.LOW_DISK}
     return failure(facts) if job.conclusion == "failure" or shown else None
 
 
 def failure(facts: Facts) -> Verdict:
     """The verdict for a job that is known to have failed."""
     job, step = facts.job, facts.failed_step
-    if late := facts.said.get(Kind.STEP_TIMEOUT):
+    if late := facts.said.get(MessageKind.STEP_TIMEOUT):
         named = next((step for step in job.steps if step.name == late.detail), step)
         # Under `continue-on-error`, a step that timed out passes, and isn't why the job failed.
         if not step or not named or named.conclusion != "success":
@@ -69,7 +73,7 @@ def failure(facts: Facts) -> Verdict:
     if early := setup_failure(facts):
         return early
     evidence = [_how_it_failed(facts)]
-    if low := facts.said.get(Kind.LOW_DISK):
+    if low := facts.said.get(MessageKind.LOW_DISK):
         left = f": {low.detail} MB were left" if low.detail else ""
         evidence.append(f"The runner warned that its disk was nearly full{left}.")
     if _disk_filled(facts):
@@ -112,21 +116,21 @@ def _may_fail(facts: Facts) -> bool:
 def _stopped(facts: Facts) -> Verdict | None:
     """These messages outrank a failed step: the signal that stops a job often fails one."""
     for kind, cause in (
-        (Kind.FAIL_FAST, Cause.FAIL_FAST),
-        (Kind.SUPERSEDED, Cause.SUPERSEDED),
-        (Kind.ACTOR, Cause.CANCELLED_BY_ACTOR),
+        (MessageKind.FAIL_FAST, Cause.FAIL_FAST),
+        (MessageKind.SUPERSEDED, Cause.SUPERSEDED),
+        (MessageKind.ACTOR, Cause.CANCELLED_BY_ACTOR),
     ):
         if message := facts.said.get(kind):
             evidence = [quote(message)]
-            if code := facts.said.get(Kind.EXIT_CODE):
+            if code := facts.said.get(MessageKind.EXIT_CODE):
                 evidence.append(f"It also shows exit code {code.detail}, as stopped jobs often do.")
-            key = message.detail if kind is Kind.FAIL_FAST else None
+            key = message.detail if kind is MessageKind.FAIL_FAST else None
             return Verdict(facts.job, cause, message.detail, tuple(evidence), key=key)
     return None
 
 
 def _how_it_failed(facts: Facts) -> str:
-    step, code = facts.failed_step, facts.said.get(Kind.EXIT_CODE)
+    step, code = facts.failed_step, facts.said.get(MessageKind.EXIT_CODE)
     if step or code:
         subject = f'The step "{step.name}"' if step else "A step"
         return f"{subject} failed{f' with exit code {code.detail}' if code else ''}."

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bot.core.runs.causes.expressions import fill, fits
-from bot.core.runs.causes.matrix import Row, default_name, rows
+from bot.core.runs.causes.matrix import MatrixRow, default_name, rows
 from bot.core.runs.workflows import JobSpec, Workflow
 
 _UNCUT = 90  # characters of a name that GitHub never cuts off
@@ -12,7 +12,7 @@ _UNCUT = 90  # characters of a name that GitHub never cuts off
 @dataclass(frozen=True, slots=True)
 class Level:
     spec: JobSpec
-    row: Row | None
+    row: MatrixRow | None
     scope: str
     """The name of the calling job and ` / `, or nothing in the run's own workflow."""
 
@@ -21,11 +21,11 @@ Place = tuple[Level, ...]
 """From the run's own workflow down through those that it calls. Empty if the job wasn't found."""
 
 
-class Places:
+class JobFinder:
     def __init__(self, workflow: Workflow) -> None:
-        self._exact: dict[str, list[tuple[JobSpec, Row | None]]] = {}
-        self._loose: list[tuple[list[str], JobSpec, Row | None]] = []
-        self._called: dict[str, Places] = {}
+        self._exact: dict[str, list[tuple[JobSpec, MatrixRow | None]]] = {}
+        self._loose: list[tuple[list[str], JobSpec, MatrixRow | None]] = []
+        self._called: dict[str, JobFinder] = {}
         self._unexpanded = [spec for spec in workflow.jobs if spec.matrix]
         for spec in workflow.jobs:
             self._add(spec)
@@ -47,7 +47,7 @@ class Places:
         if not spec.called:
             return ()
         if spec.id not in self._called:
-            self._called[spec.id] = Places(spec.called)
+            self._called[spec.id] = JobFinder(spec.called)
         return self._called[spec.id].find(name, scope)
 
     def _expand(self, name: str) -> None:
@@ -76,7 +76,7 @@ class Places:
             *head, last = fill(title, {})
             self._name([*head, f"{last} (", ""], spec, None)
 
-    def _name(self, pieces: list[str], spec: JobSpec, row: Row | None) -> None:
+    def _name(self, pieces: list[str], spec: JobSpec, row: MatrixRow | None) -> None:
         if len(pieces) == 1:
             self._exact.setdefault(default_name(pieces[0].strip(), ()), []).append((spec, row))
         elif row or not spec.matrix or "".join(pieces).strip(" ("):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from bot.core.runs.model import Annotation
-from bot.core.runs.wordings import Kind, recognize
+from bot.core.runs.wordings import MessageKind, recognize
 
 _COUNT = re.compile(r"(\d{1,5}) (error|warning|notice)s?(?:,? and |, |$)")
 _PLACE = re.compile(r"(?:(.+): )?((?:(?!: ).)+)#L\d++(?:-L\d++)?")
@@ -47,7 +47,7 @@ _LONGEST = 400
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class PastedLine:
     text: str
     url: str | None = None
     """Where it links to; empty for a check's name, whose link wasn't copied."""
@@ -55,7 +55,7 @@ class Line:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class PastedEntry:
     heading: str
     """A job's name, or a title that a tool gave, such as a test's."""
     annotation: Annotation
@@ -74,7 +74,7 @@ def counts(text: str) -> dict[str, int] | None:
     return {level: int(number) for number, level in _COUNT.findall(text)}
 
 
-def entries(lines: Sequence[Line], known: set[str]) -> Iterator[Entry]:
+def entries(lines: Sequence[PastedLine], known: set[str]) -> Iterator[PastedEntry]:
     """`known` holds the names of jobs that the page shows elsewhere."""
     stated = next(filter(None, (counts(line.text) for line in lines[:2])), None)
     lines = [line for line in lines if not _is_header(line.text)]
@@ -122,11 +122,11 @@ def _is_name(text: str) -> bool:
     return len(text) <= 100 and len(text.split()) <= 10 and not _NOT_A_NAME.search(text)
 
 
-def _sure_headings(lines: Sequence[Line], known: set[str]) -> set[int]:
+def _sure_headings(lines: Sequence[PastedLine], known: set[str]) -> set[int]:
     names = set(known)
     for line, after in pairwise(lines):
         said = recognize(after.text)
-        if said and said.kind is Kind.DISK_FULL and not _is_name(line.text):
+        if said and said.kind is MessageKind.DISK_FULL and not _is_name(line.text):
             continue  # the runner's stack trace repeats its message
         if (said and not _from_github(line.text) and not line.text.endswith(":")) or (
             _from_github(after.text) and _is_name(line.text)
@@ -143,11 +143,13 @@ def _sure_headings(lines: Sequence[Line], known: set[str]) -> set[int]:
     }
 
 
-def _links_to_job(line: Line) -> bool:
+def _links_to_job(line: PastedLine) -> bool:
     return line.url is not None and (not line.url or "/runs/" in line.url)
 
 
-def _starts(lines: Sequence[Line], sure: set[int], total: int | None, eager: bool) -> list[int]:
+def _starts(
+    lines: Sequence[PastedLine], sure: set[int], total: int | None, eager: bool
+) -> list[int]:
     """Add the headings that only look like names, while the page's count leaves room for them.
 
     An `eager` reading takes every such line that follows a message of one line.
@@ -173,7 +175,7 @@ def _starts(lines: Sequence[Line], sure: set[int], total: int | None, eager: boo
     return starts
 
 
-def _heads_an_error(line: Line, after: Line) -> bool:
+def _heads_an_error(line: PastedLine, after: PastedLine) -> bool:
     if line.indented or after.text.count(" ") < 2 or _TROUBLE.search(line.text.partition("(")[0]):
         return False
     return bool(_TROUBLE.search(after.text[:_LONGEST]))
@@ -183,7 +185,7 @@ def _messages(body: list[str]) -> Iterator[str]:
     """Split where somebody listed several of GitHub's messages under one heading."""
     message: list[str] = []
     for text in body:
-        if message and (said := recognize(text)) and said.kind is not Kind.DISK_FULL:
+        if message and (said := recognize(text)) and said.kind is not MessageKind.DISK_FULL:
             yield "\n".join(message)
             message = []
         message.append(text)
@@ -194,7 +196,7 @@ def _messages(body: list[str]) -> Iterator[str]:
 def _level(message: str, errors_left: int | None, whole: bool) -> str | None:
     """In a list that isn't `whole`, warnings can begin before the count of errors runs out."""
     if said := recognize(message):
-        return "warning" if said.kind is Kind.LOW_DISK else "failure"
+        return "warning" if said.kind is MessageKind.LOW_DISK else "failure"
     if (errors_left and whole) or "automatically failed" in message:
         return "failure"
     if errors_left == 0 or _WARNING.match(message):
@@ -202,11 +204,11 @@ def _level(message: str, errors_left: int | None, whole: bool) -> str | None:
     return "failure" if errors_left else None
 
 
-def _entry(line: Line, message: str, level: str | None) -> Entry:
+def _entry(line: PastedLine, message: str, level: str | None) -> PastedEntry:
     place = _place(line.text)
     heading, path = (place[1], place[2]) if place else (line.text, None)
     title = bool(_TITLE.search(heading[:_LONGEST]))
-    return Entry(
+    return PastedEntry(
         heading,
         Annotation(message, level, path=path),
         line.url,

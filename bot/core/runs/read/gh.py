@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from bot.core.runs.model import RED, Annotation, Job, Run, Step
 from bot.core.runs.read.durations import seconds
-from bot.core.runs.wordings import STOPPED, Kind, recognize
+from bot.core.runs.wordings import STOPPED, MessageKind, recognize
 
 # The odd ones are a tick that a Windows console decoded with the wrong code page.
 _TICKS = ("✓", "✔", "√", "Γ£ô", "âœ“", "Ô£ô")
@@ -145,7 +145,7 @@ def _annotations(lines: Sequence[str]) -> Iterator[tuple[str | None, Annotation]
         elif level:
             message.append(line)
         elif _OWN_PLACE.fullmatch(after) and (said := recognize(line)):  # its mark wasn't copied
-            level, message = "warning" if said.kind is Kind.LOW_DISK else "failure", [line]
+            level, message = "warning" if said.kind is MessageKind.LOW_DISK else "failure", [line]
 
 
 def _attach(jobs: list[Job], notes: list[tuple[str | None, Annotation]], read: bool) -> list[Job]:
@@ -171,7 +171,7 @@ def _attach(jobs: list[Job], notes: list[tuple[str | None, Annotation]], read: b
 def _owners(note: Annotation, namesakes: list[int], jobs: list[Job]) -> list[int]:
     """Of jobs that share a name, a cancellation is about those that list no steps."""
     message = recognize(note.message)
-    cancelled = message is not None and message.kind in (*STOPPED, Kind.INTERRUPTED)
+    cancelled = message is not None and message.kind in (*STOPPED, MessageKind.INTERRUPTED)
     fitting = [index for index in namesakes if bool(jobs[index].steps) != cancelled]
     return fitting or namesakes
 
@@ -182,7 +182,7 @@ def _settle(jobs: list[Job], text: str) -> Iterator[Job]:
     listed = any(job.steps for job in jobs)
     for job in jobs:
         ran = any(
-            message.kind is Kind.EXIT_CODE
+            message.kind is MessageKind.EXIT_CODE
             for note in job.annotations or ()
             if (message := recognize(note.message))
         )

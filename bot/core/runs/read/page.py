@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from bot.core.runs.model import Annotation, Job, Run
 from bot.core.runs.read.durations import seconds
-from bot.core.runs.read.entries import Line, counts, entries
-from bot.core.runs.wordings import STOPPED, Kind, recognize
+from bot.core.runs.read.entries import PastedLine, counts, entries
+from bot.core.runs.wordings import STOPPED, MessageKind, recognize
 
 _LINK = re.compile(r"\[(.{1,400}?)\]\((https?://[^\s)]{1,400})\)")
 _JOB_URL = re.compile(r"(https://[^#?]+/runs/(\d{1,19}))(?:/jobs?/(\d{1,19}))?")
@@ -61,10 +61,10 @@ def read_page(raw: Sequence[str]) -> Run | None:
 def _only_outage(job: Job) -> bool:
     """GitHub puts its own server errors on the run, so their heading may not be a job."""
     said = (recognize(note.message) for note in job.annotations or ())
-    return all(message and message.kind is Kind.OUTAGE for message in said)
+    return all(message and message.kind is MessageKind.OUTAGE for message in said)
 
 
-def _clean(raw: str) -> Iterator[Line]:
+def _clean(raw: str) -> Iterator[PastedLine]:
     """Take off the Markdown that an issue adds, and part a heading from a message on its line."""
     text = raw.lstrip("> \t#").strip("| \t").removeprefix("❌").removeprefix("⚠️").strip()
     text = _BULLET.sub("", text)
@@ -75,17 +75,17 @@ def _clean(raw: str) -> Iterator[Line]:
     if _FURNITURE.fullmatch(text):
         return
     if (link := _LINK.match(text)) and (link.end() == len(text) or _JOB_URL.match(link[2])):
-        yield Line(re.sub(r"\\(\W|_)", r"\1", link[1]).strip("*"), url=link[2])
+        yield PastedLine(re.sub(r"\\(\W|_)", r"\1", link[1]).strip("*"), url=link[2])
         if rest := text[link.end() :].strip(":| "):
-            yield Line(rest)
+            yield PastedLine(rest)
     elif check := _CHECK.fullmatch(text):
         name = _CHECK_ENDED.sub("", check[1][:400])
-        yield Line(name, url="")
+        yield PastedLine(name, url="")
     else:
         yield from _split(text, indented=raw.startswith((" ", "\t")))
 
 
-def _split(text: str, indented: bool) -> Iterator[Line]:
+def _split(text: str, indented: bool) -> Iterator[PastedLine]:
     # These come from GitHub's service and not from a log, so the line above names the job.
     if (said := recognize(bare := _LOGGED.sub("", text))) and said.kind in STOPPED:
         text = bare
@@ -93,10 +93,10 @@ def _split(text: str, indented: bool) -> Iterator[Line]:
         name, message = text[: gap.start()], text[gap.end() :].strip("`")
         found = recognize(message)
         # A log's `Error: ...` and a tool's `write x: No space left` name no job.
-        if found and found.kind is not Kind.DISK_FULL and not name.lower().endswith("error"):
-            yield from (Line(name), Line(message))
+        if found and found.kind is not MessageKind.DISK_FULL and not name.lower().endswith("error"):
+            yield from (PastedLine(name), PastedLine(message))
             return
-    yield Line(text, indented=indented)
+    yield PastedLine(text, indented=indented)
 
 
 def _opens_annotations(text: str) -> bool:
@@ -131,12 +131,12 @@ def _graph(top: Sequence[str]) -> dict[str, float | None]:
 
 def _start_error(texts: Sequence[str]) -> Annotation | None:
     for index, text in enumerate(texts):
-        if (found := recognize(text)) and found.kind is Kind.INVALID_WORKFLOW:
+        if (found := recognize(text)) and found.kind is MessageKind.INVALID_WORKFLOW:
             return Annotation("\n".join(texts[index : index + 2]), "failure")
     return None
 
 
-def _single_job(lines: Sequence[Line], start: int | None) -> Job | None:
+def _single_job(lines: Sequence[PastedLine], start: int | None) -> Job | None:
     """A job's own page: its annotations, its name, `failed 2 minutes ago in 5s`, then its log."""
     for index, line in enumerate(lines):
         if index and (ended := _ENDED.fullmatch(line.text)):
@@ -158,7 +158,7 @@ def _single_job(lines: Sequence[Line], start: int | None) -> Job | None:
     return None
 
 
-def _jobs(lines: Sequence[Line], graph: dict[str, float | None], closed: bool) -> list[Job]:
+def _jobs(lines: Sequence[PastedLine], graph: dict[str, float | None], closed: bool) -> list[Job]:
     """`closed` says that the graph names every job, so that any other heading is a title."""
     found = list(entries(lines, set(graph)))
     names = {entry.heading for entry in found if entry.surely_job} | set(graph)

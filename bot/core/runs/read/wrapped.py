@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from bot.core.runs.wordings import Kind, recognize
+from bot.core.runs.wordings import MessageKind, recognize
 
 _OPENING = re.compile(r"The (?:job|run|strategy|action|hosted|self-hosted)|Cancell?ing since")
 _MOST_LINES = 3
@@ -31,4 +31,4 @@ def _mended(lines: Sequence[str]) -> tuple[str, int]:
 
 def _complete(text: str) -> bool:
     message = recognize(text.rstrip("`*| "))
-    return bool(message and (message.detail or message.kind is not Kind.SUPERSEDED))
+    return bool(message and (message.detail or message.kind is not MessageKind.SUPERSEDED))

@@ -8,7 +8,7 @@ import jinja2
 
 from bot.core.base.job_names import matches
 from bot.core.config.model import ReportsConfig
-from bot.features.install.init.survey import Survey
+from bot.features.install.init.survey import CheckoutFacts
 
 WORKFLOW_PATH = ".github/workflows/firstfail.yml"
 
@@ -22,7 +22,7 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters["yaml"] = lambda value: json.dumps(value, ensure_ascii=False)
 
 
-def config_text(found: Survey) -> str:
+def config_text(found: CheckoutFacts) -> str:
     defaults = ReportsConfig().artifacts
     is_known = all(matches(name, defaults) for name in found.artifacts)
     newest = found.releases(found.release_globs)[:1]

@@ -27,7 +27,7 @@ class History:
 
 
 @dataclass(frozen=True, slots=True)
-class Survey:
+class CheckoutFacts:
     history: History
     ci: Sequence[WorkflowFile]
     """The workflows that run by themselves on commits."""
@@ -68,14 +68,14 @@ class Survey:
         return [name for name, each in config.platforms.items() if any(map(each.runs, words))]
 
 
-def survey(tree: Tree, history: History, commands: Collection[str]) -> Survey:
+def survey(tree: Tree, history: History, commands: Collection[str]) -> CheckoutFacts:
     """`commands` are the names of our slash commands."""
     paths = tree.paths()
     workflows = [each for each in read_workflows(tree) if not _runs_firstfail(each)]
     ci = [each for each in workflows if _CI_EVENTS & set(each.triggers)]
     templates = tree.read_many(p for p in paths if p.startswith(".github/ISSUE_TEMPLATE/"))
     pushed = {as_glob(glob) for each in ci for glob in each.branch_filters}
-    return Survey(
+    return CheckoutFacts(
         history=history,
         ci=ci,
         tests=[each for each in ci if each.runs_tests],

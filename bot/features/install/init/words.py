@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from bot.core.base.plain import count, listing, one_line
 from bot.core.config.model import Config
-from bot.features.install.init.survey import Survey
+from bot.features.install.init.survey import CheckoutFacts
 from bot.features.install.init.workflows import WorkflowFile
 
 
-def forecast(found: Survey, config: Config) -> list[tuple[str, list[str]]]:
+def forecast(found: CheckoutFacts, config: Config) -> list[tuple[str, list[str]]]:
     """Return each topic with its sentences."""
     return [
         ("Comments", list(_comments(found))),
@@ -17,7 +17,7 @@ def forecast(found: Survey, config: Config) -> list[tuple[str, list[str]]]:
     ]
 
 
-def _comments(found: Survey) -> Iterator[str]:
+def _comments(found: CheckoutFacts) -> Iterator[str]:
     if not found.ci:
         yield "No GitHub Actions workflow runs on commits here, so there is nothing to explain yet."
         return
@@ -33,10 +33,10 @@ def _comments(found: Survey) -> Iterator[str]:
     else:
         yield "Tests are read from the logs alone, as no artifact seems to hold a JUnit report."
     if found.other_ci:
-        yield f"A failure in {listing(found.other_ci)} is only named. Its log isn't read."
+        yield f"A failure in {listing(found.other_ci)} is only named, until you set up outside CI."
 
 
-def _skips(found: Survey, config: Config) -> Iterator[str]:
+def _skips(found: CheckoutFacts, config: Config) -> Iterator[str]:
     main = config.main_branch or found.history.default_branch
     if not config.skips.enabled:
         yield "The config turns automatic skips off."
@@ -49,14 +49,14 @@ def _skips(found: Survey, config: Config) -> Iterator[str]:
     else:
         yield f"No workflow seems to run tests on {main}, so only /firstfail skip starts a skip."
     if platforms := found.platforms(config):
-        yield f"A skip is limited to where the test failed. The jobs show {listing(platforms)}."
+        yield f"A skip is limited to where the test failed. Your jobs run on {listing(platforms)}."
     if found.python_tests:
         yield f"It is written into the source ({count(found.python_tests, 'Python test file')})."
     if found.native_tests or not found.python_tests:
         yield "For tests in other languages, pass `firstfail skip export` to the test runner."
 
 
-def _picks(found: Survey, config: Config) -> Iterator[str]:
+def _picks(found: CheckoutFacts, config: Config) -> Iterator[str]:
     releases = found.releases(config.release_branches)
     if not releases:
         yield "This clone has no branch that `release_branches` matches."

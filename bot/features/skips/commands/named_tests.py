@@ -19,7 +19,7 @@ from bot.work.findings.failing import RunTests
 from bot.work.findings.model import Findings
 from bot.work.findings.tracking import lists, tests_in
 from bot.work.proposals.branch import Branch
-from bot.work.proposals.model import Sighting
+from bot.work.proposals.model import SeenFailure
 
 _PROSE = re.compile(r"(?:[A-Z]?[a-z'\u2019]+|[A-Z]+)[.:!?]*|[^\w*?]+")
 
@@ -47,7 +47,7 @@ class _Failed:
 
 
 @dataclass(frozen=True, slots=True)
-class Failures:
+class NamedTests:
     """The failing tests of a pull request's runs, and of the base branch's runs beside them."""
 
     failed: Sequence[_Failed]
@@ -56,7 +56,7 @@ class Failures:
 
     @classmethod
     def of(cls, findings: Sequence[Findings], pull: Pull) -> Self:
-        """The pull request's own runs prove no name on its base: it may have added the test."""
+        """Collect the failed tests. One that fails in the pull request may not be on its base."""
         runs = [(found, f"#{pull.number}") for found in findings]
         runs += [(found.base, pull.base) for found in findings if found.base]
         return cls(
@@ -87,7 +87,7 @@ class Failures:
             refusals[0] + ("" if "Did you mean" in refusals[0] else self._near(typed))
         )
 
-    def sightings(self, skip: Skip) -> list[tuple[Sighting, FailingTest]]:
+    def sightings(self, skip: Skip) -> list[tuple[SeenFailure, FailingTest]]:
         """One for each branch on which the test failed, with the first of its failures."""
         mine = [each for each in self.failed if lists(skip, each.test)]
         found = []
@@ -97,7 +97,7 @@ class Failures:
             how = identify(first.test.message).mismatch
             figures = describe(how) if how else None
             runner = first.test.runner
-            seen = Sighting(skip.test, branch, first.run_url, jobs[:5], figures, runner, how)
+            seen = SeenFailure(skip.test, branch, first.run_url, jobs[:5], figures, runner, how)
             found.append((seen, FailingTest(first.test.id) if first.is_withheld else first.test))
         return found
 

@@ -12,7 +12,7 @@ from bot.core.base.tickets import Ticket
 from bot.core.config.platforms import Platforms, checked, terms
 from bot.core.edit import editing
 from bot.core.ledger.model import Skip
-from bot.features.skips.commands.named_tests import Failures, only_test_in
+from bot.features.skips.commands.named_tests import NamedTests, only_test_in
 from bot.features.skips.commands.request import SkipRequest, results_reply
 from bot.features.skips.commands.tickets import NEW, file_ticket, ticket_named, title_of_unfixed
 from bot.features.skips.picks import pick_of
@@ -22,7 +22,14 @@ from bot.work.commands.model import SkipWords
 from bot.work.commands.read import read_skip
 from bot.work.findings.tracking import tests_in
 from bot.work.proposals.branch import Branch
-from bot.work.proposals.model import MAX_ENTRIES, Entry, Kind, Proposal, Proposed, State
+from bot.work.proposals.model import (
+    MAX_ENTRIES,
+    Proposal,
+    ProposalKind,
+    ProposalState,
+    Proposed,
+    StoredSkip,
+)
 from bot.work.proposals.publish import publish
 from bot.work.proposals.targets import is_target, objection, spelt_right
 from bot.work.proposals.workspace import Workspace, open_workspace
@@ -45,9 +52,9 @@ async def _skip(invocation: Invocation | IssueInvocation) -> Reply:
         tickets = list(dict.fromkeys(ticket_named(typed, project) for typed in words.tickets))
         titles = [await title_of_unfixed(ticket, project) for ticket in tickets]
         if isinstance(invocation, Invocation):
-            failures = Failures.of((await latest(invocation))[0], invocation.pull)
+            failures = NamedTests.of((await latest(invocation))[0], invocation.pull)
         else:
-            failures = Failures((), tests_in(invocation.issue))
+            failures = NamedTests((), tests_in(invocation.issue))
         words = replace(words, reason=words.reason or one_line(next(filter(None, titles), ""), 200))
         branches = await call.branches(workspace)
         typed = (words, tickets[0], call.thread, project.config.platforms)
@@ -115,7 +122,7 @@ def _plans(
     thread: int,
     platforms: Platforms,
     branches: Sequence[Branch],
-    failures: Failures,
+    failures: NamedTests,
 ) -> list[_Plan]:
     plans, today = {each.name: _Plan(each, [], []) for each in branches}, datetime.now(UTC).date()
     for typed in words.tests:
@@ -135,14 +142,16 @@ def _proposal(
     plan: _Plan,
     tickets: Sequence[Ticket],
     onto: Sequence[str],
-    failures: Failures,
+    failures: NamedTests,
 ) -> Proposal:
     """Whoever asks on a release branch's pull request wants the skip there too."""
     base = [call.base] if call.project.config.is_release(call.base) else []
     return Proposal(
-        Kind.SKIP,
+        ProposalKind.SKIP,
         plan.branch.name,
-        tuple(Entry.of(replace(skip, ticket=ticket)) for skip in plan.skips for ticket in tickets),
+        tuple(
+            StoredSkip.of(replace(skip, ticket=ticket)) for skip in plan.skips for ticket in tickets
+        ),
         tuple(seen for skip in plan.skips for seen, _ in failures.sightings(skip)),
         tuple(sorted({*onto, *base} - {plan.branch.name})),
         asked_by=call.login,
@@ -152,7 +161,7 @@ def _proposal(
 async def _propose(workspace: Workspace, branch: Branch, proposal: Proposal) -> list[Proposed]:
     """Where the branch has the skip already, no merge is to come, and the picks are due now."""
     results = [await publish(workspace, proposal)]
-    if results[0].state is State.ALREADY_APPLIED:
+    if results[0].state is ProposalState.ALREADY_APPLIED:
         skips = [skip for skip in branch.ledger if skip.test in proposal.tests]
         for target in proposal.onto:
             pick = replace(proposal, base=target, onto=())  # a skip by hand has nothing to pick

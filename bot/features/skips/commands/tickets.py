@@ -12,7 +12,7 @@ from bot.edges.github import issues
 from bot.features.skips.commands import words
 from bot.features.skips.commands.request import SkipRequest
 from bot.work.context import Project
-from bot.work.proposals.model import Sighting
+from bot.work.proposals.model import SeenFailure
 
 NEW = Ticket(key="NEW-0")
 """Stands for `new` until the issue is filed, which in a dry run is never."""
@@ -48,7 +48,7 @@ async def title_of_unfixed(ticket: Ticket, project: Project) -> str | None:
 
 
 async def file_ticket(
-    call: SkipRequest, skips: Sequence[Skip], failures: Sequence[tuple[Sighting, FailingTest]]
+    call: SkipRequest, skips: Sequence[Skip], failures: Sequence[tuple[SeenFailure, FailingTest]]
 ) -> Ticket:
     """Return the issue that this comment filed before, or an open one for the same tests."""
     project, tests = call.project, [skip.test for skip in skips]

@@ -17,7 +17,7 @@ from bot.work.commands.model import SkipWords
 from bot.work.commands.read import read_skip
 from bot.work.context import Project
 from bot.work.proposals.branch import Branch
-from bot.work.proposals.model import Entry, Kind, Proposal
+from bot.work.proposals.model import Proposal, ProposalKind, StoredSkip
 from bot.work.proposals.publish import publish
 from bot.work.proposals.workspace import open_workspace
 
@@ -34,7 +34,7 @@ async def _unskip(call: Invocation | IssueInvocation) -> Reply:
         branches = await request.branches(workspace)
         results, notes = [], []
         for branch, entries in await _chosen(branches, words.tests, tickets, call.project):
-            removal = Proposal(Kind.UNSKIP, branch.name, entries, asked_by=call.login)
+            removal = Proposal(ProposalKind.UNSKIP, branch.name, entries, asked_by=call.login)
             results.append(await publish(workspace, removal))
             notes += _still_skipped(branch, [e.skip() for e in entries if not e.by_hand])
     return results_reply("Not unskipped", results, notes[:10])
@@ -63,9 +63,9 @@ async def list_skips(call: Invocation) -> Reply:
 
 async def _chosen(
     branches: Sequence[Branch], tests: Sequence[str], tickets: Sequence[Ticket], project: Project
-) -> list[tuple[Branch, tuple[Entry, ...]]]:
+) -> list[tuple[Branch, tuple[StoredSkip, ...]]]:
     """Each test or ticket must have a skip on one of the branches."""
-    found: dict[str, list[Entry]] = {branch.name: [] for branch in branches}
+    found: dict[str, list[StoredSkip]] = {branch.name: [] for branch in branches}
     for names, own in [([name], tickets) for name in tests] or [([], [each]) for each in tickets]:
         refusals = []
         for branch in branches:

@@ -8,7 +8,7 @@ from bot.core.base.plain import count, listing, one_line
 from bot.core.config.model import Config
 from bot.core.ledger.model import Skip, split_test
 from bot.core.logs.model import FailingTest
-from bot.work.proposals.model import Sighting
+from bot.work.proposals.model import SeenFailure
 from bot.work.ticket_links import ticket_link
 
 _ROWS = 40
@@ -28,7 +28,7 @@ def ticket_title(tests: Sequence[str]) -> str:
 
 def ticket_body(
     skips: Sequence[Skip],
-    failures: Sequence[tuple[Sighting, FailingTest]],
+    failures: Sequence[tuple[SeenFailure, FailingTest]],
     pull: int,
     login: str,
 ) -> str:

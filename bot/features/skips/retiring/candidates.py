@@ -9,19 +9,21 @@ from bot.core.config.platforms import Platforms
 from bot.core.retire.by_hand import HandSkips
 from bot.core.retire.choosing import citing, for_trial, skips_meant
 from bot.core.retire.removing import Removal
-from bot.features.skips.retiring.deciding import Candidate
+from bot.features.skips.retiring.deciding import TriedSkip
 from bot.work.proposals.branch import Branch
-from bot.work.proposals.model import Entry
+from bot.work.proposals.model import StoredSkip
 
 
-def on_trial(branch: Branch, platforms: Platforms) -> list[Entry]:
+def on_trial(branch: Branch, platforms: Platforms) -> list[StoredSkip]:
     """A pass proves nothing about a skip that also depends on something that we can't see."""
     skips = HandSkips(branch.tree, platforms)
     exact = (r for r in for_trial(skips, ()) if all(case.is_exact for case in r.cases))
-    return [*map(Entry.of, branch.ledger), *map(Entry.of_removal, exact)]
+    return [*map(StoredSkip.of, branch.ledger), *map(StoredSkip.of_removal, exact)]
 
 
-def still_there(branch: Branch, entries: Sequence[Entry], platforms: Platforms) -> list[Entry]:
+def still_there(
+    branch: Branch, entries: Sequence[StoredSkip], platforms: Platforms
+) -> list[StoredSkip]:
     """Return those that an earlier commit had too. A pass from before a skip says nothing of it."""
     paths = {entry.test.partition("::")[0] for entry in entries if entry.by_hand}
     by_hand = {(each.test, each.key) for each in HandSkips(branch.tree, platforms).in_files(paths)}
@@ -37,7 +39,7 @@ def still_there(branch: Branch, entries: Sequence[Entry], platforms: Platforms) 
     ]
 
 
-def with_namesakes(branch: Branch, entries: Sequence[Entry]) -> list[Candidate]:
+def with_namesakes(branch: Branch, entries: Sequence[StoredSkip]) -> list[TriedSkip]:
     @cache
     def defined_in(path: str) -> list[str]:
         source = branch.tree.read(path) or b""
@@ -48,20 +50,25 @@ def with_namesakes(branch: Branch, entries: Sequence[Entry]) -> list[Candidate]:
         path, *names = entry.test.split("::")
         defined = defined_in(path) if entry.by_hand else []
         longer = (each for each in defined if not names or each.startswith(tuple(names)))
-        found.append(Candidate(entry, frozenset(longer) - {*names[-1:]}))
+        found.append(TriedSkip(entry, frozenset(longer) - {*names[-1:]}))
     return found
 
 
 def for_tickets(
     branch: Branch, tickets: Collection[Ticket], platforms: Platforms
-) -> list[tuple[Entry, tuple[Ticket, ...]]]:
+) -> list[tuple[StoredSkip, tuple[Ticket, ...]]]:
     """Return each hand-written skip for a fault that cites one of them, with all that it cites."""
     found = citing(HandSkips(branch.tree, platforms), tickets)
-    return [(Entry.of_removal(Removal(e, e.faults)), e.skip.tickets) for e in found if e.faults]
+    return [
+        (StoredSkip.of_removal(Removal(e, e.faults)), e.skip.tickets) for e in found if e.faults
+    ]
 
 
 def named(
     branch: Branch, names: Sequence[str], tickets: Sequence[Ticket], platforms: Platforms
-) -> list[Entry]:
+) -> list[StoredSkip]:
     listed, by_hand = skips_meant(branch.tree, branch.ledger, names, tickets, platforms)
-    return [*(Entry.of(s) for s in branch.ledger if s in listed), *map(Entry.of_removal, by_hand)]
+    return [
+        *(StoredSkip.of(s) for s in branch.ledger if s in listed),
+        *map(StoredSkip.of_removal, by_hand),
+    ]

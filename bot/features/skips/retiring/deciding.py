@@ -12,7 +12,7 @@ from bot.core.reports.model import Result, Status
 from bot.core.reports.names import name_parts, same_ending
 from bot.work.findings.tracking import lists
 from bot.work.machines import Machine
-from bot.work.proposals.model import Entry, Passes
+from bot.work.proposals.model import Passes, StoredSkip
 
 _VARIANT = r"(?:[\[_].*|\d+)"
 _DEVICE = re.compile(r"(?<=.)(?:CPU|CUDA|XPU|MPS)$")
@@ -20,8 +20,8 @@ _DEVICE = re.compile(r"(?<=.)(?:CPU|CUDA|XPU|MPS)$")
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
-    entry: Entry
+class TriedSkip:
+    entry: StoredSkip
     namesakes: frozenset[str] = frozenset()
     """Its file's definitions that only look generated from it, as `test_sum_all` by `test_sum`."""
 
@@ -39,12 +39,12 @@ Series = Sequence[TrialRun]
 
 @dataclass(frozen=True, slots=True)
 class Retirement:
-    entry: Entry
+    entry: StoredSkip
     passes: tuple[Passes, ...]
 
 
 def retirement(
-    candidate: Candidate,
+    candidate: TriedSkip,
     trials: Sequence[Series],
     needed: int,
     in_use: Collection[str],
@@ -73,7 +73,7 @@ def retirement(
 
 
 def _passes(
-    candidate: Candidate,
+    candidate: TriedSkip,
     condition: str | None,
     trials: Sequence[Series],
     needed: int,
@@ -109,13 +109,13 @@ def _by_kind(
     return kinds
 
 
-def _has_passed(candidate: Candidate, results: Sequence[Result]) -> bool:
+def _has_passed(candidate: TriedSkip, results: Sequence[Result]) -> bool:
     """Every listed variant must pass at once. One that was skipped may be the very one at issue."""
     own = [result for result in results if _covers(candidate, result)]
     return bool(own) and all(r.status is Status.PASSED and not r.flaky for r in own)
 
 
-def _covers(candidate: Candidate, result: Result) -> bool:
+def _covers(candidate: TriedSkip, result: Result) -> bool:
     """A hand-written skip covers every test that its function, class or file makes."""
     entry = candidate.entry
     if not entry.by_hand:

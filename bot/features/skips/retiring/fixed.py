@@ -11,7 +11,7 @@ from bot.core.base.tickets import Ticket, TicketState
 from bot.edges import tickets
 from bot.features.skips.retiring.candidates import for_tickets
 from bot.work.proposals.branch import Branch
-from bot.work.proposals.model import Entry, Kind, Proposal
+from bot.work.proposals.model import Proposal, ProposalKind, StoredSkip
 from bot.work.proposals.workspace import Workspace
 
 
@@ -23,7 +23,7 @@ async def hand_removals(
     store, note = project.edges.store, f"fixed-by-hand:{project.repo.name}"
     remembered = await store.get(note) or []
     watched = {Ticket(number=number) for number in (*remembered, closed) if number}
-    groups: dict[tuple[str, Ticket], list[Entry]] = defaultdict(list)
+    groups: dict[tuple[str, Ticket], list[StoredSkip]] = defaultdict(list)
     cited: set[int] = set()
     for name in branches if watched else ():
         if not (branch := await Branch.fetch(workspace, name)):
@@ -36,4 +36,4 @@ async def hand_removals(
                 groups[name, own[0]].append(entry)
     if sorted(cited) != remembered:
         await store.put(note, sorted(cited))
-    return [Proposal(Kind.UNSKIP, name, tuple(own)) for (name, _), own in groups.items()]
+    return [Proposal(ProposalKind.UNSKIP, name, tuple(own)) for (name, _), own in groups.items()]

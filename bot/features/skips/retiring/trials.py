@@ -14,13 +14,13 @@ from bot.edges.github import actions
 from bot.edges.github.actions import Document
 from bot.edges.processes import run_limited
 from bot.features.skips.retiring import candidates
-from bot.features.skips.retiring.deciding import Candidate, Retirement, Series, TrialRun, retirement
+from bot.features.skips.retiring.deciding import Retirement, Series, TrialRun, TriedSkip, retirement
 from bot.work.context import Context, Project, handler
 from bot.work.findings.gather.results import results_in
 from bot.work.findings.gather.runs import runs_of
 from bot.work.machines import Machine, machine_of
 from bot.work.proposals.branch import Branch
-from bot.work.proposals.model import Entry, Kind, Proposal
+from bot.work.proposals.model import Proposal, ProposalKind, StoredSkip
 from bot.work.proposals.publish import publish
 from bot.work.proposals.workspace import BRANCHES_LANE, open_workspace
 from bot.work.task import Outcome, Priority
@@ -104,7 +104,7 @@ def is_trial_event(run: Document, repo: str) -> bool:
     return is_own and run["event"] in ("schedule", "workflow_dispatch", "push")
 
 
-async def _read(project: Project, document: Document, entries: Sequence[Entry]) -> TrialRun:
+async def _read(project: Project, document: Document, entries: Sequence[StoredSkip]) -> TrialRun:
     run = from_rest({"run": document, "jobs": await actions.jobs(project.repo, document)})
     jobs = [job for job in run.jobs if job.conclusion != "skipped"]
     # A function's name stands for its variants, and a class or a file for any name.
@@ -134,7 +134,7 @@ async def _gpus_in_use(project: Project, sha: str) -> set[str]:
 
 def _proposals(
     base: str,
-    tried: Sequence[Candidate],
+    tried: Sequence[TriedSkip],
     trials: Sequence[Series],
     needed: int,
     in_use: set[str],
@@ -147,7 +147,7 @@ def _proposals(
             groups[found.entry.ticket or found.entry.test.partition("::")[0]].append(found)
     return [
         Proposal(
-            Kind.UNSKIP,
+            ProposalKind.UNSKIP,
             base,
             tuple(each.entry for each in own),
             passes=tuple(dict.fromkeys(chain.from_iterable(each.passes for each in own))),

@@ -10,7 +10,7 @@ from bot.core.logs.excerpt import shorten
 from bot.core.logs.model import LogLine
 from bot.core.runs.choosing import queued_pull
 from bot.core.runs.verdicts import Cause, Verdict
-from bot.core.runs.wordings import Kind
+from bot.core.runs.wordings import MessageKind
 from bot.features.summary.comment.base import base_in_brief, base_sentence
 from bot.features.summary.comment.detail import Detail
 from bot.features.summary.comment.headline import ROOT_VERBS
@@ -27,7 +27,9 @@ _WIDTH = 240
 def failure_blocks(failure: Failure, config: Config, detail: Detail) -> Iterator[str]:
     first = failure.roots[0]
     yield _what_happened(failure)
-    is_plain = first.cause is Cause.FAILED and not (first.inferred or Kind.LOW_DISK in failure.said)
+    is_plain = first.cause is Cause.FAILED and not (
+        first.inferred or MessageKind.LOW_DISK in failure.said
+    )
     if failure.cause is first.cause and not is_plain:
         yield evidence(failure.roots)
     if failure.error or failure.excerpt:
@@ -93,7 +95,7 @@ def _what_happened(failure: Failure) -> str:
         line += " in the same way" if len(roots) > 1 and failure.cause is Cause.FAILED else ""
         steps, *others = {_steps_of(root) for root in roots}
         line += f" at {step_names(steps)}" if steps and not others else ""
-        code = failure.said.get(Kind.EXIT_CODE)
+        code = failure.said.get(MessageKind.EXIT_CODE)
         if code and code.detail != "1" and failure.cause is Cause.FAILED and len(steps) < 2:
             line += f" with exit code {code.detail}"
     return f"In the merge queue, {line}." if queued_pull(failure.run) else f"{line}."

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from bot.core.base.plain import count, listing
 from bot.core.runs.verdicts import Cause, Verdict
-from bot.features.summary.comment.standing import whose
+from bot.features.summary.comment.standing import headline_verdict
 from bot.features.summary.model import Summary
 
 ROOT_VERBS = {
@@ -22,7 +22,7 @@ _DELIBERATE = {
 def headline(summary: Summary) -> str:
     unstarted = f"{count(len(summary.run_errors), 'workflow')} couldn't start"
     if summary.failures:
-        line = ": ".join(filter(None, [_of_roots(summary), whose(summary)]))
+        line = ": ".join(filter(None, [_of_roots(summary), headline_verdict(summary)]))
         return f"{line}; {unstarted}" if summary.run_errors else line
     if summary.run_errors:
         return unstarted

@@ -10,7 +10,7 @@ from bot.core.loosen.figures import is_near
 from bot.core.runs.choosing import is_for_pull, queued_pull
 from bot.core.runs.model import Run
 from bot.core.runs.verdicts import Cause
-from bot.core.runs.wordings import Kind
+from bot.core.runs.wordings import MessageKind
 from bot.features.summary.comment.failures import job_link, step_names
 from bot.features.summary.model import Failure, OnBase, Summary
 from bot.work.commands.model import to_type
@@ -88,9 +88,9 @@ def _without_failure(summary: Summary, config: Config) -> str:
 
 
 def _before_a_rerun(failure: Failure) -> str:
-    if Kind.BILLING in failure.said:
+    if MessageKind.BILLING in failure.said:
         return "Ask an owner to check the account's billing and spending limit."
-    is_full = failure.roots[0].disk_full or Kind.LOW_DISK in failure.said
+    is_full = failure.roots[0].disk_full or MessageKind.LOW_DISK in failure.said
     return "Make room on the runner's disk." if is_full else ""
 
 

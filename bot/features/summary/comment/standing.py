@@ -12,7 +12,7 @@ from bot.features.summary.model import Failure, OnBase, Summary
 _NOT_THIS = "so probably not this change"
 
 
-def whose(summary: Summary) -> str:
+def headline_verdict(summary: Summary) -> str:
     """Return the end of the headline."""
     failures = [each for each in summary.failures if each.standing is not Standing.INFRASTRUCTURE]
     standings = Counter(each.standing for each in failures)
@@ -75,7 +75,11 @@ def _broken(failures: list[Failure]) -> str:
     commits = {streak.first.commit or "" for streak in streaks}
     is_known = len(streaks) == len(pasts) and len(commits) == 1 and all(map(is_hash, commits))
     if not (is_known and re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9./-]{0,60}", branch or "")):
-        return "broken on the base branch too" if failures[0].base else "broken before it too"
+        return (
+            "broken on the base branch too"
+            if failures[0].base
+            else "failing on earlier commits too"
+        )
     return (
         f"broken on {branch} since {commits.pop()[:7]}{'' if streaks[0].before else ' or earlier'}"
     )

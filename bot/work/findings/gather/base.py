@@ -6,12 +6,12 @@ from bot.core.runs.choosing import current_base_runs, was_red_for
 from bot.core.runs.model import Run
 from bot.edges.github import actions
 from bot.work.builds.stored import builds_along, find_build
+from bot.work.concurrency import for_each, started
 from bot.work.context import Project
 from bot.work.findings.gather.logs import MAX_LOGS, with_logs
 from bot.work.findings.gather.results import with_results
 from bot.work.findings.gather.runs import explain_run, header
 from bot.work.findings.model import BaseRun
-from bot.work.side_by_side import for_each, started
 
 MAX_COMMITS = 50
 MAX_AGE = timedelta(days=7)

@@ -12,6 +12,7 @@ from bot.core.runs.verdicts import Cause, Explanation
 from bot.edges.github.actions import Document
 from bot.edges.github.errors import GitHubError, RateLimitedError
 from bot.edges.processes import TooCostlyError
+from bot.work.concurrency import started
 from bot.work.context import Project
 from bot.work.findings.gather.base import base_runs
 from bot.work.findings.gather.downloads import AT_ONCE
@@ -20,7 +21,6 @@ from bot.work.findings.gather.results import with_results
 from bot.work.findings.gather.runs import explain_run, header
 from bot.work.findings.model import BaseRun, Findings
 from bot.work.history.judging import with_history
-from bot.work.side_by_side import started
 
 PART_SECONDS = 120
 """How long the reports, or the base branch, may take. What was read by then stays cached."""

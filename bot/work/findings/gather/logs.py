@@ -14,10 +14,10 @@ from bot.core.runs.model import Job
 from bot.edges.github import actions
 from bot.edges.log_rules import scan_file
 from bot.edges.store.cache import Cached
+from bot.work.concurrency import for_each
 from bot.work.context import Project
 from bot.work.findings.gather.downloads import AT_ONCE, Reading, read_once
 from bot.work.findings.model import Findings
-from bot.work.side_by_side import for_each
 
 MAX_LOGS = 50
 LOG_WAITS = (5, 60, 300)

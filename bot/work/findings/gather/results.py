@@ -13,6 +13,7 @@ from bot.edges.github import actions
 from bot.edges.processes import run_limited
 from bot.edges.store.cache import Cached
 from bot.work.builds.stored import stored_digests
+from bot.work.concurrency import for_each
 from bot.work.context import Project
 from bot.work.findings.artifacts import result_artifacts, tie_to_jobs
 from bot.work.findings.digest import Digest, digest_file, look_up
@@ -20,7 +21,6 @@ from bot.work.findings.failing import has_mismatch
 from bot.work.findings.gather.downloads import AT_ONCE, Reading, read_once
 from bot.work.findings.gather.logs import read_logs
 from bot.work.findings.model import Findings, Results
-from bot.work.side_by_side import for_each
 
 MAX_ARTIFACTS = 64
 """Of the jobs that failed, and as many again of the others."""

@@ -12,10 +12,10 @@ from bot.edges.github.actions import Document
 from bot.edges.github.repo import Repo
 from bot.edges.processes import TooCostlyError, run_limited
 from bot.edges.store.cache import Cached
+from bot.work.concurrency import started
 from bot.work.context import Project
 from bot.work.findings.gather.workflows import workflow_files
 from bot.work.findings.model import Findings
-from bot.work.side_by_side import started
 
 WORKFLOW_CPU_SECONDS = 5
 

@@ -9,9 +9,9 @@ from bot.edges.github.actions import Document
 from bot.edges.github.errors import UninstalledError
 from bot.edges.github.repo import Repo
 from bot.edges.store.cache import Cached
+from bot.work.concurrency import for_each
 from bot.work.context import Project
 from bot.work.findings.gather.downloads import AT_ONCE
-from bot.work.side_by_side import for_each
 
 MAX_FILES = 20
 

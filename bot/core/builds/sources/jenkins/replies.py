@@ -15,34 +15,34 @@ TESTS_TREE = (
 )
 
 
-class Reply(Struct, rename="camel"):
+class JenkinsReply(Struct, rename="camel"):
     pass
 
 
-class Reason(Reply):
+class Reason(JenkinsReply):
     kind: str = field(name="_class", default="")
     user: str | None = None
 
 
-class Named(Reply):
+class Named(JenkinsReply):
     name: str | None = None
 
 
-class Revision(Reply):
+class Revision(JenkinsReply):
     sha: str | None = field(name="SHA1", default=None)
     hash: str | None = None
     pull_hash: str | None = None
     branch: tuple[Named, ...] = ()
 
 
-class Action(Reply):
+class BuildAction(JenkinsReply):
     kind: str = field(name="_class", default="")
     causes: tuple[Reason, ...] = ()
     revision: Revision | None = None
     last_built_revision: Revision | None = None
 
 
-class BuildReply(Reply):
+class BuildReply(JenkinsReply):
     """`api/json` of a build. A matrix's cells and a multi-job's children have the same keys."""
 
     kind: str = field(name="_class", default="")
@@ -55,13 +55,13 @@ class BuildReply(Reply):
     duration: int | str | None = None
     """A multi-job gives its children's in words."""
     built_on: str | None = None
-    actions: tuple[Action | None, ...] = ()
+    actions: tuple[BuildAction | None, ...] = ()
     sub_builds: tuple[BuildReply, ...] = ()
     runs: tuple[BuildReply, ...] = ()
     build: BuildReply | None = None
 
 
-class GraphStage(Reply):
+class GraphStage(JenkinsReply):
     """A stage of the Pipeline Graph View plugin's `stages/tree`."""
 
     id: str | int
@@ -74,21 +74,21 @@ class GraphStage(Reply):
     agent: str | None = None
 
 
-class GraphData(Reply):
+class GraphData(JenkinsReply):
     stages: tuple[GraphStage, ...]
     complete: bool = True
 
 
-class Graph(Reply):
+class Graph(JenkinsReply):
     data: GraphData
 
 
-class ViewError(Reply):
+class ViewError(JenkinsReply):
     type: str | None = None
     message: str | None = None
 
 
-class ViewNode(Reply):
+class ViewNode(JenkinsReply):
     """A build, a stage or a step of the Pipeline Stage View plugin's `wfapi/describe`."""
 
     id: str
@@ -102,12 +102,12 @@ class ViewNode(Reply):
     stage_flow_nodes: tuple[ViewNode, ...] | None = None
 
 
-class ViewLog(Reply):
+class ViewLog(JenkinsReply):
     text: str | None = None
     """HTML."""
 
 
-class Case(Reply):
+class CaseReply(JenkinsReply):
     name: str
     status: str
     class_name: str | None = None
@@ -115,12 +115,12 @@ class Case(Reply):
     error_stack_trace: str | None = None
 
 
-class Suite(Reply):
+class SuiteReply(JenkinsReply):
     name: str | None = None
     enclosing_blocks: tuple[str, ...] = ()
     """The ids of the stages around it, innermost first."""
-    cases: tuple[Case, ...] = ()
+    cases: tuple[CaseReply, ...] = ()
 
 
-class TestReport(Reply):
-    suites: tuple[Suite, ...] = ()
+class TestReport(JenkinsReply):
+    suites: tuple[SuiteReply, ...] = ()

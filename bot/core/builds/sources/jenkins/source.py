@@ -15,7 +15,7 @@ import msgspec
 from bot.core.base.errors import RefusedError
 from bot.core.builds.hosts import Host
 from bot.core.builds.model import Build, BuildJob, BuildLink, ReportFile
-from bot.core.builds.source import Api, Source
+from bot.core.builds.source import Api, CiSource
 from bot.core.builds.sources.jenkins import links, replies, stages, tests
 from bot.core.builds.sources.jenkins.replies import BuildReply, Graph, Reason, ViewLog, ViewNode
 from bot.core.builds.sources.jenkins.stages import Stage, jobs_of, whole_build
@@ -29,7 +29,7 @@ _PULL = re.compile(r"PR-\d+(?:-head|-merge)?")
 _Path = tuple[str, ...]
 
 
-class Jenkins(Source):
+class Jenkins(CiSource):
     name = "jenkins"
     title = "Jenkins"
 

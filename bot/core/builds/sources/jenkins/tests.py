@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from bot.core.builds.sources.jenkins.replies import Case, Suite, TestReport
+from bot.core.builds.sources.jenkins.replies import CaseReply, SuiteReply, TestReport
 from bot.core.reports.model import Report, Result, Status
 from bot.core.reports.read.junit.ids import prefix_and_file
 
@@ -27,7 +27,7 @@ def by_job(
     return {job: [Report("test results", tuple(tests))] for job, tests in found.items()}
 
 
-def _result(case: Case, suite: Suite) -> Result:
+def _result(case: CaseReply, suite: SuiteReply) -> Result:
     prefix, file = prefix_and_file(case.class_name or "", "", (suite.name or "",), is_jest=False)
     message = case.error_stack_trace or case.error_details
     return Result(prefix + case.name, _STATUSES[case.status], message, file)

@@ -35,7 +35,7 @@ def read_log(pieces: Iterable[str], source: str, budget: Budget) -> list[Report]
 
 class _Readers:
     def __init__(self, budget: Budget) -> None:
-        self.pytest, self.unittest = pytest.Reader(budget), unittest.Reader(budget)
+        self.pytest, self.unittest = pytest.PytestReader(budget), unittest.UnittestReader(budget)
         self._budget = budget
 
     def feed(self, line: str) -> None:

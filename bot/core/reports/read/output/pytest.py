@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from bot.core.reports.messages import MessageBuffer
 from bot.core.reports.model import Report, Status
 from bot.core.reports.read.limits import Budget
-from bot.core.reports.read.output.pytest_run import MARKS, PytestRun, Section
+from bot.core.reports.read.output.pytest_run import MARKS, FailureSection, PytestRun
 
 _PLAIN_NODE = r"[^ :\n]++(?<=\.py)::[^ \[\n]{1,1000}+(?:\[[^ \n]{1,2000}+(?<=\]))?"
 PLAIN_RESULT = (
@@ -49,7 +49,7 @@ _STOPPED = re.compile(r"!{1,200} (KeyboardInterrupt|stopping after|xdist.*Interr
 _START = "test session starts"
 
 
-class Reader:
+class PytestReader:
     """Takes a log's lines, and gives a report for each run of pytest in it."""
 
     def __init__(self, budget: Budget) -> None:
@@ -144,7 +144,7 @@ class Reader:
             status = Status.FAILED if self._part == "FAILURES" else Status.ERROR
             self._message = MessageBuffer(found[2])
             self._budget.spend(steps=10)
-            self._run.sections.append(Section(found[2], status, found[1], self._message))
+            self._run.sections.append(FailureSection(found[2], status, found[1], self._message))
         elif _CAPTURED_OUTPUT.match(line):
             self._message = None
         elif self._message:

@@ -33,7 +33,7 @@ _ONLY_SUMS_UP = re.compile(r"(?:contains \d+ failed subtests?)?")
 
 
 @dataclass(frozen=True, slots=True)
-class Section:
+class FailureSection:
     """One failure's traceback, under a title such as `___ TestNN.test_x ___`."""
 
     title: str
@@ -46,7 +46,7 @@ class PytestRun:
     def __init__(self, budget: Budget) -> None:
         self.marks: defaultdict[str | None, Totals] = defaultdict(Counter)
         """The progress lines' counts, by file."""
-        self.sections: list[Section] = []
+        self.sections: list[FailureSection] = []
         self.failed_subtests = 0
         self.stopped_early = False
         self._budget = budget
@@ -164,7 +164,7 @@ def _title(id: str) -> str:
     return ".".join(path.split("::")[1:] or [path]) + bracket + parameters
 
 
-def _id_from_title(section: Section, file: str | None) -> str:
+def _id_from_title(section: FailureSection, file: str | None) -> str:
     """Name a test that no short summary lists."""
     if not file or section.phase == "collecting":
         return section.title

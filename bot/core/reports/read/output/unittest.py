@@ -45,7 +45,7 @@ _FIXTURES = (".setUpClass", ".tearDownClass", ".setUpModule", ".tearDownModule")
 _ABOVE_BLOCK, _RULE = "=" * 70, "-" * 70
 
 
-class Reader:
+class UnittestReader:
     """Takes a log's lines, and gives a report for each run of unittest in it."""
 
     def __init__(self, budget: Budget) -> None:

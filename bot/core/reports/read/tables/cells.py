@@ -46,25 +46,25 @@ _RULE = re.compile(r"[-=+|:\s,;\"]*")
 _LINES_IN_A_CELL = 20
 
 
-class Line(NamedTuple):
+class TableLine(NamedTuple):
     number: int
     text: str
     is_underlined: bool
     """A rule such as `|---|---|` follows it, as it does a header."""
 
 
-def lines_of(text: str) -> list[Line]:
+def lines_of(text: str) -> list[TableLine]:
     """Return the lines that say something. Box-drawing characters count as bars and rules."""
     text = re.sub("[\u2500-\u257f]", "-", re.sub("[│┃║]", BAR, text))
     lines = [line.strip(" ") for line in text.split("\n")]
     return [
-        Line(number, line, "-" in below and BAR in below and bool(_RULE.fullmatch(below)))
+        TableLine(number, line, "-" in below and BAR in below and bool(_RULE.fullmatch(below)))
         for number, (line, below) in enumerate(zip(lines, [*lines[1:], ""], strict=True), 1)
         if not _RULE.fullmatch(line)
     ]
 
 
-def split(lines: Sequence[Line], at: int, separator: str) -> tuple[list[str], int]:
+def split(lines: Sequence[TableLine], at: int, separator: str) -> tuple[list[str], int]:
     """Return a row's cells, and how many lines it takes: a quoted cell may hold line breaks."""
     line, used = lines[at].text, 1
     if separator == BAR:

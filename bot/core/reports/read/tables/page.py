@@ -12,7 +12,7 @@ from bot.core.reports.model import Report, Totals
 from bot.core.reports.read.limits import Budget
 from bot.core.reports.read.tables.counts import CountTable
 from bot.core.reports.read.tables.results import ResultTable
-from bot.core.reports.read.tables.scan import Scanner
+from bot.core.reports.read.tables.scan import TableScanner
 
 _MACHINE = re.compile(r"(?:\w+ ){1,3}(?:machine|platform)|(?:machine|platform) \w+", re.IGNORECASE)
 _MAX_NOTES = 10
@@ -21,7 +21,7 @@ _MAX_NOTES = 10
 def read_tables(text: str, source: str, budget: Budget) -> list[Report]:
     """Return a report for each machine."""
     budget.spend(steps=len(text) // 20)
-    page = Scanner(as_printed(text), budget)
+    page = TableScanner(as_printed(text), budget)
     page.scan()
     machines = [title for title in page.opening if _MACHINE.fullmatch(title)]
     tables = _continued([table for table in page.count_tables if table.rows])

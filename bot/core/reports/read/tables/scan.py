@@ -27,7 +27,7 @@ _STEPS_PER_ROW = 30
 _ONE_SPACE_ROW = re.compile(r"^(\w+) (\S+ \(shard [^()]+\))$", re.MULTILINE)  # Bazel's, pasted
 
 
-class Scanner:
+class TableScanner:
     def __init__(self, text: str, budget: Budget) -> None:
         self.count_tables: list[CountTable] = []
         self.result_tables: list[ResultTable] = []

@@ -27,7 +27,7 @@ class Turn:
     error: str | None = None
 
 
-async def run_in_turn(
+async def run_sequentially(
     tasks: Iterable[Task], dispatcher: Dispatcher, edges: Edges
 ) -> AsyncIterator[Turn]:
     """One task's failure doesn't stop the others. Equal tasks that both wait are run once."""
