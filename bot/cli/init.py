@@ -61,7 +61,8 @@ def run(arguments: argparse.Namespace) -> int:
             show(f"Would write {path}:\n\n{textwrap.indent(clean(text), '  ')}", dim="#.*")
         else:
             show(f"Wrote {path}.", good="^Wrote")
-    _say([*forecast(found, config), ("Next", _next_steps(files.get(WORKFLOW_PATH)))])
+    topics = forecast(found, config, is_action=WORKFLOW_PATH in files)
+    _say([*topics, ("Next", _next_steps(files.get(WORKFLOW_PATH)))])
     return 0
 
 

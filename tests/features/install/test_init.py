@@ -73,7 +73,7 @@ def test_the_config_follows_the_project(firstfail, project):
     assert config.tickets.links == {"GPU": "https://jira.example.com/browse/{key}"}
     assert (config.picks.sign_off, config.commands.short) == (True, False)
     assert "Pull requests run 2 workflows" in said
-    assert 'Tests run on trunk in "C++ and GPU: "all"".' in said
+    assert 'Tests seem to run on trunk in "C++ and GPU: "all"".' in said
     assert "Your jobs run on cuda, rocm, h100 and mi300." in said
     assert "the latest first: v1.1 and v1.0. - A merged skip is cherry-picked" in said
     assert "A failure in Jenkins" in said
@@ -98,6 +98,7 @@ def test_the_action_is_added_beside_a_config_that_exists(firstfail, project):
     (project / CONFIG_PATH).write_text("release_branches: [lts]\n")
     done = firstfail("init", "--action", "acme/firstfail@v1", cwd=project)
     assert f"Kept {CONFIG_PATH}" in done.stdout
+    assert 'start after ".github/workflows/lint.yml"' in " ".join(done.stdout.split())
     assert (project / CONFIG_PATH).read_text() == "release_branches: [lts]\n"
     workflow = load_yaml((project / WORKFLOW_PATH).read_text(), "", workflow=True)
     assert workflow["on"]["workflow_run"]["workflows"] == [r'C\+\+ and GPU: "all"']

@@ -8,16 +8,16 @@ from bot.features.install.init.survey import CheckoutFacts
 from bot.features.install.init.workflows import WorkflowFile
 
 
-def forecast(found: CheckoutFacts, config: Config) -> list[tuple[str, list[str]]]:
+def forecast(found: CheckoutFacts, config: Config, is_action: bool) -> list[tuple[str, list[str]]]:
     """Return each topic with its sentences."""
     return [
-        ("Comments", list(_comments(found))),
+        ("Comments", list(_comments(found, is_action))),
         ("Skips", list(_skips(found, config))),
         ("Cherry-picks", list(_picks(found, config))),
     ]
 
 
-def _comments(found: CheckoutFacts) -> Iterator[str]:
+def _comments(found: CheckoutFacts, is_action: bool) -> Iterator[str]:
     if not found.ci:
         yield "No GitHub Actions workflow runs on commits here, so there is nothing to explain yet."
         return
@@ -28,6 +28,11 @@ def _comments(found: CheckoutFacts) -> Iterator[str]:
         )
     else:
         yield "No workflow runs on pull requests, so a failure is explained on its commit."
+    if is_action and (unwatched := [each for each in on_pulls if each not in found.watched()]):
+        yield (
+            f"To save runner time, the action doesn't start after {_names(unwatched)}. To change "
+            "that, add to the `workflows` in its file."
+        )
     if found.artifacts:
         yield f"Tests are read from the logs, and the artifacts {listing(found.artifacts, 3)}."
     else:
@@ -41,7 +46,7 @@ def _skips(found: CheckoutFacts, config: Config) -> Iterator[str]:
     if not config.skips.enabled:
         yield "The config turns automatic skips off."
     elif testing := found.testing(main):
-        yield f"Tests run on {main} in {_names(testing)}."
+        yield f"Tests seem to run on {main} in {_names(testing)}."
         yield (
             "If one fails there with a numerical mismatch, and an open issue labelled "
             f'"{config.tickets.label}" names it, the App opens a pull request that skips it.'
