@@ -16,7 +16,10 @@ from bot.work.context import Context, Origin, Project
 
 @asynccontextmanager
 async def open_project(name: str, settings: Settings, database: Database) -> AsyncIterator[Project]:
-    """The project can only read. A token is preferred, since its rate limit isn't the server's."""
+    """Open a repository for reading only.
+
+    A token is preferred, since its rate limit isn't the server's.
+    """
     if settings.token:
         settings = replace(settings, app_id=None, private_key=None)
     async with open_edges(replace(settings, dry_run=True), SqlStore(database)) as edges:

@@ -52,7 +52,10 @@ def run(arguments: argparse.Namespace) -> int:
     labelled = any(report.label for report in reports) or any(each.label for each in unread)
 
     def machine(report: Report) -> str | None:
-        """Inputs without labels are one run's shards, unless others have labels."""
+        """Name a report's machine.
+
+        Inputs without labels are one run's shards, unless others have labels.
+        """
         return report.label or (report.source if labelled else None)
 
     comparison = compare(by_label([replace(r, label=machine(r)) for r in reports], ""), unread)

@@ -14,7 +14,7 @@ _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 
 
 def load_settings(environ: Mapping[str, str] = os.environ) -> Settings:
-    """An empty variable counts as one that isn't set."""
+    """Read the settings. An empty variable counts as one that isn't set."""
     env = {name: value.strip() for name, value in environ.items() if value.strip()}
     data = Path(env.get("FIRSTFAIL_DATA") or user_data_path("firstfail")).expanduser().absolute()
     key = env.get("GH_PRIVATE_KEY")

@@ -8,7 +8,10 @@ from yarl import URL
 
 
 def proxy_for(url: str) -> str | None:
-    """aiohttp's `trust_env` would do less, and would also send what `.netrc` holds."""
+    """Return the proxy that the environment names for a URL.
+
+    aiohttp's `trust_env` would do less, and would also send what `.netrc` holds.
+    """
     target, proxies = URL(url, encoded=True), getproxies()
     proxy, host = proxies.get(target.scheme) or proxies.get("all"), target.host or ""
     if not proxy or proxy_bypass(host) or _in_a_range(host, proxies.get("no", "")):

@@ -24,7 +24,10 @@ def read_folder(folder: Path) -> list[Report]:
 
 
 def read_stream(stream: IO[bytes], name: str) -> list[Report]:
-    """A zip is read from its end, so a pipe is copied to a temporary file first."""
+    """Read the reports in a file or a pipe.
+
+    A zip is read from its end, so a pipe is copied to a temporary file first.
+    """
     if stream.seekable():
         return read_reports(stream, name, LOCAL)
     with TemporaryFile() as copy:
@@ -34,7 +37,10 @@ def read_stream(stream: IO[bytes], name: str) -> list[Report]:
 
 
 def files_in(folder: Path) -> Iterator[Path]:
-    """Links to folders aren't followed, since they can loop. Hidden folders hold no results."""
+    """List the files below a folder.
+
+    Links to folders aren't followed, since they can loop. Hidden folders hold no results.
+    """
     for parent, folders, files in os.walk(folder, onerror=_raise):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(files):

@@ -11,7 +11,10 @@ from bot.core.base.yamlfile import load_yaml
 
 
 def folder() -> Traversable:
-    """A wheel holds it as `bot/_config`; an editable install reads the checkout's."""
+    """Return the folder of the shipped config files.
+
+    A wheel holds it as `bot/_config`; an editable install reads the checkout's.
+    """
     packaged = files("bot") / "_config"
     return packaged if packaged.is_dir() else Path(__file__).parents[2] / "config"
 

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 async def ticket_states(
     settings: Settings, repo: str, tickets: Iterable[Ticket]
 ) -> dict[Ticket, TicketState]:
-    """For the command line, which has a person's token or none."""
+    """Read the tickets' states for the command line, which has a person's token or none."""
     async with aiohttp.ClientSession() as session:
         github = GitHub(session, replace(settings, app_id=None, private_key=None))
         return await states(Repo(github.client(), repo), tickets, private_too=True)

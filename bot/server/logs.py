@@ -50,7 +50,7 @@ class JsonFormatter(logging.Formatter):
 
 
 def start_logging(secrets: Iterable[str | None]) -> None:
-    """`secrets` are masked by value, beside whatever looks like one."""
+    """Set up the log. `secrets` are masked by value, beside whatever looks like one."""
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter(secrets))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)

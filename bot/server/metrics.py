@@ -17,11 +17,14 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 class GitHubUse(Protocol):
     @property
     def requests(self) -> Mapping[Any, int]:
-        """By method and status."""
+        """Count the requests to GitHub, by method and status."""
 
     @property
     def rate_left(self) -> Mapping[Any, int]:
-        """By installation and resource. `/metrics` may be public, so it names no installation."""
+        """Return what is left of each rate limit, by installation and resource.
+
+        `/metrics` may be public, so it names no installation.
+        """
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +54,10 @@ class Metrics:
         )
 
     def page(self, depth: Depth | None) -> bytes:
-        """Without `depth` the queue's figures are left out, since a zero would mean all done."""
+        """Render `/metrics`.
+
+        Without `depth` the queue's figures are left out, since a zero would mean all done.
+        """
         queue = _queue(depth) if depth else ()
         return generate_latest(_Page([*queue, *_use(self._github), *self._registry.collect()]))
 

@@ -42,11 +42,11 @@ class Project:
     is_public: bool = True
 
     def is_trial(self, run: Run) -> bool:
-        """It runs tests that are known to fail, so its failures are no news."""
+        """Whether it runs tests that are known to fail, so that its failures are expected."""
         return not is_for_pull(run) and self.config.skips.is_trial(run.name, run.path)
 
     def is_trunk(self, branch: str | None) -> bool:
-        """The main branch and the release branches hold only code that was accepted."""
+        """Whether it is the main branch or a release branch, which hold only accepted code."""
         return branch is not None and (branch == self.main or self.config.is_release(branch))
 
 

@@ -37,10 +37,11 @@ class Machine:
 
 
 def machine_of(job: Job, workflow: str | None, platforms: Platforms) -> Machine:
-    """The job's name is believed first, then its labels, then the workflow's name.
+    """Work out a job's platforms.
 
-    A workflow called `ROCm` says nothing about its job `unit (cpu)`, and one called
-    `CUDA and ROCm` says nothing about any job.
+    The job's name is believed first, then its labels, then the workflow's name. A workflow called
+    `ROCm` says nothing about its job `unit (cpu)`, and one called `CUDA and ROCm` says nothing
+    about any job.
     """
     sources = [[job.name], job.labels, [workflow or ""]]
     on_cpu = bool(_CPU.search(job.name))

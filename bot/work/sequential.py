@@ -30,7 +30,10 @@ class Turn:
 async def run_sequentially(
     tasks: Iterable[Task], dispatcher: Dispatcher, edges: Edges
 ) -> AsyncIterator[Turn]:
-    """One task's failure doesn't stop the others. Equal tasks that both wait are run once."""
+    """Run the tasks and their follow-ups.
+
+    One task's failure doesn't stop the others. Equal tasks that both wait are run once.
+    """
     waiting: list[tuple[float, Task]] = []
     waited = 0.0
 

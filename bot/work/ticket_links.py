@@ -6,7 +6,7 @@ from bot.core.config.model import Config
 
 
 def ticket_link(ticket: Ticket, config: Config) -> str:
-    """GitHub links an issue's reference by itself."""
+    """Link a ticket. GitHub links an issue's reference by itself."""
     if ticket.key:
         return md.link(md.text(ticket.key), config.tickets.url_of(ticket.key))
     if ticket.url:

@@ -23,7 +23,7 @@ class Server:
     accept: Accept
 
     async def context(self, repo: str) -> Context | None:
-        """None if the App isn't installed on the repository."""
+        """Return a repository's context, or None if the App isn't installed on it."""
         cache, key = self.edges.cache, repo.lower()
         found = (await cache.get_many(_INSTALLED, [key])).get(key)
         if not found and (found := await installations.of_repository(self.edges.github, repo)):

@@ -6,10 +6,10 @@ from bot.core.builds.model import Build
 
 
 def newest(builds: Iterable[Build]) -> list[Build]:
-    """A rebuild replaces the build before it, even if that is reported later.
+    """Keep the newest build of each pipeline and commit, in whatever order they were reported.
 
-    Its page differs only in the number. Jenkins may also build one commit as `PR-7` and as a
-    branch, and numbers the two apart: neither replaces the other.
+    A rebuild's page differs only in the number. Jenkins may also build one commit as `PR-7` and as
+    a branch, and numbers the two apart: neither replaces the other.
     """
     found = {}
     for build in sorted(builds, key=lambda each: each.run.number or 0):

@@ -16,7 +16,7 @@ _STOPS_WITHIN = timedelta(minutes=2)
 
 
 def explain_build(build: Build) -> Explanation:
-    """The last job of each name is its newest attempt."""
+    """Give each job its cause. The last job of each name is its newest attempt."""
     jobs = [replace(job, verdict=_with_step(job)) for job in build.jobs]
     newest = list({job.verdict.job.name: job for job in jobs}.values())
     earlier = [job.verdict for job in jobs if job not in newest]

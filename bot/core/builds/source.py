@@ -43,7 +43,10 @@ class CiSource(ABC):
 
     @abstractmethod
     async def read(self, link: BuildLink, api: Api, sha: str | None) -> Build:
-        """`sha` is the commit that it is said to be of. `head_sha` is set only by the server."""
+        """Fetch a build and its jobs.
+
+        `sha` is the commit that its status is on. `head_sha` is set only if the server confirms it.
+        """
 
     @abstractmethod
     def from_reply(self, reply: Any) -> Build | None:

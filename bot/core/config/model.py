@@ -88,7 +88,7 @@ class SkipsConfig(ConfigSection, frozen=True):
     ] = 5
 
     def is_trial(self, name: str | None, path: str | None) -> bool:
-        """A glob may fit a workflow's name, its path or its file's name."""
+        """Whether a workflow is a trial. A glob may fit its name, its path or its file's name."""
         names = (name or "", path or "", (path or "").rpartition("/")[2])
         return any(matches(each, self.trial_workflows) for each in names if each)
 

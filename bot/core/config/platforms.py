@@ -120,7 +120,10 @@ def holds(condition: str, machine: Iterable[str], platforms: Platforms) -> bool 
 
 
 def overriding(own: Platform, ready: Platform | None) -> Platform:
-    """A repository's own `when` is used as it is, without what only the ready one imported."""
+    """Combine a repository's platform with the built-in one of the same name.
+
+    A changed `when` drops the imports that only the built-in condition needed.
+    """
     if ready is None:
         return own
     if own.when == ready.when:

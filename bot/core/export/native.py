@@ -22,7 +22,10 @@ _MAX_COMPILED_REGEX = 65_000
 
 
 def for_gtest(skips: Sequence[Skip], option: str = "--gtest_filter") -> Export:
-    """A name that no GoogleTest case can have is another runner's, and is left out."""
+    """Export a GoogleTest filter.
+
+    A name that no GoogleTest case can have is another runner's, and is left out.
+    """
     own = _cases(skips)
     names = sorted({skip.test for skip in own if _is_gtest(skip)})
     others = sorted({skip.test for skip in own} - set(names))
@@ -33,7 +36,10 @@ def for_gtest(skips: Sequence[Skip], option: str = "--gtest_filter") -> Export:
 
 
 def for_bazel(skips: Sequence[Skip]) -> Export:
-    """Bazel gives `--test_filter` to every target, and absltest would then run no test at all."""
+    """Export the filter for Bazel, as an environment variable.
+
+    Bazel gives `--test_filter` to every target, and absltest would then run no test at all.
+    """
     cases = for_gtest(skips, "--test_env=GTEST_FILTER")
     targets = sorted({f"-{skip.test}" for skip in skips if _BAZEL_LABEL.fullmatch(skip.test)})
     return Export([*cases.arguments, *(["--", *targets] if targets else [])], notes=cases.notes)

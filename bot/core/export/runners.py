@@ -26,9 +26,10 @@ _SHOWN = 10
 def export(
     runner: str, ledger: Sequence[Skip], machine: DescribedMachine, tree: Tree, folder: str
 ) -> Export:
-    """`folder` is where the runner starts, from the tree's root.
+    """Write the skips as a runner's filter.
 
-    An entry that can't be exported exactly is left out if the source skips its test anyway.
+    `folder` is where the runner starts, from the tree's root. An entry that can't be exported
+    exactly is left out if the source skips its test anyway.
     """
     skips = [s for s in ledger if not s.xfail and bool(s.path) == (runner == "pytest")]
     found = RUNNERS[runner]([skip for skip in skips if machine.has(skip)], tree, folder)

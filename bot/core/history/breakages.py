@@ -33,7 +33,10 @@ class _Red:
 
 
 def breakages_in(pasts: Iterable[Past]) -> list[Breakage]:
-    """The longest lasting comes first. Tests that began to fail together in one way are one."""
+    """Find what is broken on a branch, the longest lasting first.
+
+    Tests that began to fail together with one error are one breakage.
+    """
     groups: dict[Hashable, list[_Red]] = defaultdict(list)
     for past in pasts:
         for red in _red_in(past):

@@ -35,9 +35,10 @@ class Flake:
 
 
 def flakes_in(pasts: Iterable[Past]) -> list[Flake]:
-    """A flake has passed on the same code, or has come and gone twice on the branch.
+    """Find the flakes, the most harmful first.
 
-    A fork's results add to the harm, but name no flake.
+    A flake has passed on the same code, or has come and gone twice on the branch. A fork's results
+    add to the harm, but name no flake.
     """
     groups: dict[tuple[str | None, str], list[Sighting]] = defaultdict(list)
     for past in pasts:

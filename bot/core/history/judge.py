@@ -37,7 +37,7 @@ def judge(failed: Attempt, past: Past) -> dict[Fault, Judgement]:
 
 
 def weakest(judgements: Iterable[Judgement]) -> Judgement:
-    """A job is excused only if each of its faults is."""
+    """Return the least excusing verdict, since a job is excused only if all its faults are."""
     return min(judgements, key=lambda each: _ORDER.index(each.standing))
 
 

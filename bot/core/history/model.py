@@ -31,7 +31,7 @@ class Fault(Struct, frozen=True):
 
     @property
     def error(self) -> ErrorIdentity:
-        """As much of it as the history keeps."""
+        """The error's identity, as far as the history keeps it."""
         lines = (self.identity,) if self.identity else ()
         return ErrorIdentity(self.message or "", self.size, lines)
 
@@ -79,7 +79,7 @@ class Attempt(Struct, frozen=True, kw_only=True):
 
     @property
     def is_result(self) -> bool:
-        """It passed or failed by itself. Anything else is a gap."""
+        """Whether it passed or failed by itself, and wasn't cancelled or lost."""
         return self.conclusion != "cancelled" and self.cause in _OWN_CAUSES
 
     @property
@@ -88,22 +88,22 @@ class Attempt(Struct, frozen=True, kw_only=True):
 
     @property
     def minutes(self) -> float:
-        """A runner's clock can make a job end before it starts."""
+        """Its duration, never negative: a runner's clock can make a job end before it starts."""
         return max(self.seconds or 0, 0) / 60
 
     @property
     def job_key(self) -> tuple[str | None, str]:
-        """Two workflows may have the same name."""
+        """Identifies the job. It uses the workflow's path, as two may have the same name."""
         return self.path or self.workflow, self.job
 
     @property
     def voter(self) -> str | int | None:
-        """All of one fork's pull requests have one vote."""
+        """Whose code it ran, when failures are counted. One fork's pull requests count once."""
         return self.fork or self.pull or (self.branch and number_for(self.branch))
 
     @property
     def own_faults(self) -> tuple[Fault, ...]:
-        """A failure of which nothing more is known has one fault, which says nothing."""
+        """What failed in it. A failure with no details has one empty fault."""
         return (self.faults or (Fault(),)) if self.conclusion == "failure" else ()
 
 
@@ -139,7 +139,7 @@ class Streak:
 
     @property
     def is_same_commit(self) -> bool:
-        """The commit passed before it failed, so no commit is to blame."""
+        """Whether the commit passed before it failed, so that no commit is to blame."""
         return bool(self.before and self.first.commit and self.before.commit == self.first.commit)
 
 

@@ -37,7 +37,10 @@ class _JobResults:
 
 
 def replay(lines: Iterable[tuple[int, Attempt]]) -> Iterator[tuple[int, Attempt, Judgement]]:
-    """A pull request that names no base is taken to be for the branch with the most results."""
+    """Judge each failure from the lines before it.
+
+    A pull request that names no base is taken to be for the branch with the most results.
+    """
     workflows: dict[str | None, dict[str, _JobResults]] = defaultdict(dict)
     branches: Counter[str] = Counter()
     latest = 0.0

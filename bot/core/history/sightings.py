@@ -58,12 +58,12 @@ class Sighting:
 
     @property
     def has_passed(self) -> bool:
-        """A shard that passed may hold the faults of the other shards."""
+        """Whether the run ended without the fault. A green shard may list other shards' faults."""
         return self.last.conclusion == "success" and not self.lasts
 
     @property
     def passed_on_same_code(self) -> bool:
-        """The same code both had the fault and passed."""
+        """Whether the same code both had the fault and passed, which proves a flake."""
         return self.is_retried or bool(self.failure and self.has_passed)
 
 
@@ -83,7 +83,10 @@ def runs_in(past: Past) -> list[list[Attempt]]:
 def sightings_of(
     fault: Fault, runs: Iterable[Sequence[Attempt]], alike: Collection[Likeness] = POSSIBLY
 ) -> list[Sighting]:
-    """A run that broke before its tests, or has too many failures to list, says nothing of one."""
+    """Say for each run whether it had the fault.
+
+    For a test, a run is left out if it broke before its tests or has too many failures to list.
+    """
     found = []
     for run in runs:
         failure = next((each for each in reversed(run) if has(each, fault, alike)), None)
@@ -102,7 +105,7 @@ def has(attempt: Attempt, fault: Fault, alike: Collection[Likeness] = POSSIBLY) 
 
 
 def streaks_in(on_branch: Sequence[Sighting]) -> list[Streak]:
-    """Newest first, as the sightings are."""
+    """Find the runs of consecutive failures, newest first."""
     streaks, end = [], 0
     for lasts, group in groupby(on_branch, lambda each: each.lasts):
         own = [each.last for each in group]

@@ -30,7 +30,10 @@ class Waste:
 
 
 def waste_in(troubles: Sequence[Attempt]) -> Waste:
-    """A victim's time is charged to its root, and so to the root's cause."""
+    """Add up the lost runner minutes by cause.
+
+    A victim's time is charged to its root, and so to the root's cause.
+    """
     lost = [each for each in troubles if each.conclusion != "success"]
     roots = {(r.workflow, r.run, r.attempt, r.job): r for r in lost if _cause(r).is_root}
     charged = [(each, _root_of(each, roots)) for each in lost]

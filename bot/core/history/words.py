@@ -8,7 +8,7 @@ from bot.core.history.model import Streak
 
 
 def commit_name(commit: str | None) -> str:
-    """GitHub links a bare hash by itself."""
+    """Name a commit by its short hash, which GitHub links by itself."""
     return commit[:10] if commit and is_hash(commit) else md.code(commit or "an unknown commit")
 
 

@@ -61,7 +61,7 @@ class Anchor:
         return self.cursor.line
 
     def above(self) -> Iterator[Line]:
-        """Nearest first."""
+        """Yield the lines that the same command printed before it, nearest first."""
         lines: Iterable[Line] = takewhile(lambda n: n.number > self.step_start, self.cursor.above())
         if self.rule is STEP_END:  # the step's last output may be in a group
             lines = dropwhile(lambda line: line.marker == "endgroup" or not line.text, lines)

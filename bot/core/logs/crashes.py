@@ -66,7 +66,7 @@ def is_crash(message: str | None) -> bool:
 
 
 def ending(above: Iterable[Line], boundary: Boundary | None = None) -> LastLines:
-    """`above` is nearest first."""
+    """Collect the last lines that a process printed. `above` is nearest first."""
     lines = takewhile(lambda line: not ends_output(line), islice(above, _REACH))
     return LastLines([*lines][::-1], boundary and _cause(boundary))
 

@@ -60,7 +60,10 @@ def choose(
     cleared: Collection[range],
     tests: Sequence[Headline] = (),
 ) -> tuple[LogLine, ...]:
-    """`anchors` come best first. `cleared` lines, as of a test that passed later, are left out."""
+    """Choose the lines to quote.
+
+    `anchors` come best first. `cleared` lines, as of a test that passed later, are left out.
+    """
     scores = _scores(anchors, matcher, cleared)
     floor = _FLOOR * anchors[0].score if anchors else 0
     blocks = sorted((line for line in scores if scores[line] >= floor), key=lambda x: -scores[x])

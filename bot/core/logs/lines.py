@@ -115,7 +115,7 @@ class Cursor:
             start = end + 1
 
     def above(self) -> Iterator[Line]:
-        """Nearest first."""
+        """Yield the lines before this one, nearest first."""
         window, end, number = self._window, self._start - 1, self.line.number
         while end >= 0 and (start := window.line_start(end)) >= self._start - self._reach:
             number -= 1
@@ -169,7 +169,7 @@ class PrefixedCursor(Cursor):
 
 
 def last_drawn(raw: bytes) -> bytes:
-    """A progress bar redraws its line after each `\\r`."""
+    """Return what a terminal shows of a line, which a progress bar redraws after each `\r`."""
     return raw.rstrip(b"\r").rpartition(b"\r")[2]
 
 

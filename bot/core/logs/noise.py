@@ -62,7 +62,7 @@ def is_aside(text: str) -> bool:
 
 
 def is_nearby_source(text: str) -> bool:
-    """JavaScript's runners print the lines around the one that failed."""
+    """Whether it is a source line that a JavaScript runner prints around the failing one."""
     return bool(_NEARBY_SOURCE.match(text))
 
 

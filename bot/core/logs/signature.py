@@ -26,7 +26,10 @@ _PLACE_IN_FILE = re.compile(r"^\s*\d+:\d+ ")  # as ESLint prints it
 
 
 def of_tests(tests: Sequence[FailingTest], count: int, later: LogFacts | None) -> str:
-    """`count` may be more than the tests that were kept."""
+    """Return the signature of a log's failing tests.
+
+    `count` may be more than the tests that were kept.
+    """
     first, *others = sorted(map(_describe, tests))  # parallel runs fail in any order
     after = [later.signature or "a crash"] if later else []
     return _with_digest(first, [*others, *after], count - 1 + len(after))
@@ -44,7 +47,7 @@ def main_error(anchors: Sequence[Anchor]) -> Anchor | None:
 
 
 def of_errors(main: Anchor, errors: Mapping[LogRule, Collection[str]]) -> str:
-    """Include the errors like the main one: a log with one more of them is another failure."""
+    """Return the signature of a log's main error, together with the errors like it."""
     weight = min(main.rule.weight, TOOL_WEIGHT)
     texts = (text for rule, lines in errors.items() if rule.weight >= weight for text in lines)
     others = {_steady(text) for text in texts if not is_wrapper(text)}

@@ -29,7 +29,10 @@ def same_ending(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
 
 
 def is_meant(typed: str, test: str) -> bool:
-    """As in pytest, a name without brackets stands for all of a function's parameters."""
+    """Whether a typed name stands for this test.
+
+    As in pytest, a name without brackets stands for all of a function's parameters.
+    """
     return same_test(typed, test) or same_test(typed, test.partition("[")[0])
 
 

@@ -63,13 +63,13 @@ class Job:
 
     @property
     def skipped_steps(self) -> set[str]:
-        """A job passes even if a step's `if:` kept its tests from running."""
+        """The steps that their `if:` skipped. A job passes even if those hold its tests."""
         ran = {step.name for step in self.steps if step.conclusion != "skipped"}
         return {step.name for step in self.steps} - ran
 
     @property
     def failed_steps(self) -> list[str]:
-        """There may be several, since a step with `if: always()` runs after a failure."""
+        """The steps that failed. One with `if: always()` can fail after another."""
         return [step.name for step in self.steps if step.conclusion == "failure"]
 
     @property

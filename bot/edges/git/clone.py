@@ -173,7 +173,10 @@ class GitCache:
         self._max_bytes, self._timeout = max_bytes, timeout
 
     def open(self, url: str, token: str, committer: Person) -> Clone:
-        """Touches neither disk nor network. An empty token reads a public repository."""
+        """Return a clone, without touching disk or network yet.
+
+        An empty token reads a public repository.
+        """
         lock = FolderLock(self._root, url, self._max_bytes, self._timeout)
         return Clone(Git(lock, url, token, self._timeout), committer)
 

@@ -145,7 +145,7 @@ def git_version() -> str:
 
 @lru_cache(maxsize=1024)
 def is_branch_name(name: str) -> bool:
-    """A valid name has none of the characters that mean something in a refspec."""
+    """Whether git accepts the name, which then holds nothing with a meaning in a refspec."""
     if not is_passable(name):
         return False
     status, _, _ = _without_repository("check-ref-format", f"refs/heads/{name}")

@@ -86,7 +86,7 @@ async def jobs(repo: Repo, run: Document) -> list[Document]:
 
 
 async def annotations(repo: Repo, wanted: Sequence[Job]) -> dict[Job, tuple[Annotation, ...]]:
-    """A job whose annotations we may not read is left out."""
+    """Fetch the jobs' annotations. A job whose annotations we may not read is left out."""
     if repo.client.github.anonymous:
         return await _annotations_by_rest(repo, wanted)
     batches = (wanted[start : start + _BATCH] for start in range(0, len(wanted), _BATCH))

@@ -76,7 +76,10 @@ class GitHub:
         return not (self.is_app or self.settings.token)
 
     def client(self, installation: int = APP, repo: str = "") -> "Client":
-        """An installation's client can read `repo` and public repositories, and write nothing."""
+        """Return an API client.
+
+        An installation's client can read `repo` and public repositories, and write nothing.
+        """
         return Client(self, TokenScope(installation, repo))
 
     async def login(self) -> str:

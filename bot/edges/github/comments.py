@@ -17,7 +17,7 @@ _POSTED = Cached("posted", int, keep=3600)
 
 
 async def own(repo: Repo, number: int) -> list[Comment]:
-    """Anyone can paste a marker, so only what we wrote counts."""
+    """List our own comments. Anyone can paste a marker, so the author is checked."""
     login = await repo.client.github.login()
     listed = await repo.items("/issues/{number}/comments", number=number)
     return [

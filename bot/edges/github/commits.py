@@ -16,7 +16,10 @@ class About(NamedTuple):
 
 
 async def describe(repo: Repo, sha: str) -> About:
-    """The listing leaves out the changed files, which the commit's own page has."""
+    """Return a commit's parent, title and author.
+
+    It uses the listing, which leaves out the changed files.
+    """
     for item in await repo.find("/commits{?sha,per_page}", sha=sha, per_page=1) or ():
         title = one_line(item["commit"]["message"].partition("\n")[0], 200)
         parent = item["parents"][0]["sha"] if item["parents"] else None
@@ -41,7 +44,10 @@ async def resolve(repo: Repo, sha: str) -> str | None:
 
 
 async def is_on_branch(repo: Repo, sha: str, branch: str) -> bool:
-    """The branch is looked up first, since a tag can have its name."""
+    """Whether a branch contains the commit.
+
+    The branch is looked up first, since a tag can have its name.
+    """
     if not (found := await repo.find("/branches/{+name}", name=branch)):
         return False
     if (tip := found["commit"]["sha"]) == sha:

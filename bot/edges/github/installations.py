@@ -23,7 +23,7 @@ async def of_repository(github: GitHub, name: str) -> tuple[int, str] | None:
 
 
 async def repositories(github: GitHub, installation: int) -> list[str]:
-    """Those that can still be written to."""
+    """List an installation's repositories that can still be written to."""
     url = "/installation/repositories?per_page=100"
     listed = github.client(installation).getiter(url, iterable_key="repositories")
     return [

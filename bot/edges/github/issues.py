@@ -21,7 +21,7 @@ async def own(repo: Repo) -> dict[Issue, bool]:
 
 
 async def create(repo: Repo, *, title: str, body: str, label: str | None = None) -> Issue | None:
-    """None in a dry run."""
+    """File an issue. Return None in a dry run."""
     data = {"title": title, "body": body, "labels": [label] if label else []}
     item = await repo.write("post", "/issues", data)
     return item and _issue(item)

@@ -24,7 +24,10 @@ async def can_write(repo: Repo, login: str | None) -> bool:
 
 
 async def can_read(repo: Repo, person: Account) -> bool:
-    """A login can pass to somebody else, so the account's id must match too."""
+    """Whether the person may read the repository.
+
+    A login can pass to somebody else, so the account's id must match too.
+    """
     reply = await repo.find("/collaborators/{login}/permission", login=person.login)
     if reply is None or (reply["user"] or {}).get("id") != person.id:
         return False

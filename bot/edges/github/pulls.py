@@ -72,7 +72,7 @@ async def commits(repo: Repo, number: int) -> list[PullCommit]:
 
 
 async def changed_files(repo: Repo, number: int) -> set[str]:
-    """GitHub lists the first 3,000. A rename gives both names."""
+    """List the changed paths, of which GitHub gives 3,000 at most. A rename gives both names."""
     listed = await repo.items("/pulls/{number}/files", number=number)
     return {
         item[key] for item in listed for key in ("filename", "previous_filename") if key in item
@@ -80,7 +80,10 @@ async def changed_files(repo: Repo, number: int) -> set[str]:
 
 
 async def create(repo: Repo, *, title: str, body: str, head: str, base: str) -> Pull | None:
-    """None in a dry run. If another task has just opened it, ours starts again and finds it."""
+    """Open a pull request. Return None in a dry run.
+
+    If another task has just opened it, ours starts again and finds it.
+    """
     data = {"title": title, "body": body, "head": head, "base": base}
     try:
         reply = await repo.write("post", "/pulls", data)

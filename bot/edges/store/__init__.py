@@ -15,7 +15,7 @@ class Store(Protocol):
 
     @property
     def database(self) -> "Database | None":
-        """For what has tables of its own, such as builds. Only a server or `history` has one."""
+        """The SQL database, for features with tables of their own. Most commands have none."""
 
     async def get(self, key: str) -> Any | None: ...
 

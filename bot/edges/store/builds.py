@@ -44,7 +44,10 @@ def add_job(
 
 
 def find_or_add(connection: sa.Connection, repo: str, name: str, new: Build) -> Build:
-    """A build is private as soon as one of its results is."""
+    """Return the stored build of this name, after adding it if it is new.
+
+    A build is private as soon as one of its results is.
+    """
     known = _load(connection, builds.c.key == _key(repo, name))
     if known and new.is_private and not known[0].is_private:
         _put_header(connection, repo, name, replace(known[0], is_private=True))
@@ -56,7 +59,7 @@ def find(connection: sa.Connection, repo: str, id: int) -> Build | None:
 
 
 def of_commits(connection: sa.Connection, repo: str, shas: Collection[str]) -> list[Build]:
-    """Without their jobs, in the order in which they arrived."""
+    """List the commits' builds without their jobs, in the order in which they arrived."""
     query = sa.select(builds.c.id, builds.c.record).order_by(builds.c.id)
     rows = connection.execute(query.where(builds.c.repo == repo, builds.c.sha.in_(shas)))
     return [_with_id(msgspec.msgpack.decode(record, type=Build), id, ()) for id, record in rows]

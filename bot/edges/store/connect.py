@@ -57,7 +57,10 @@ def sqlite_file(url: sa.URL) -> Path | None:
 
 
 def create_engine(url: sa.URL, *, pool_size: int, flush: bool) -> sa.Engine:
-    """With `flush`, a commit to SQLite is on disk when it returns, as is every one before it."""
+    """Create a SQLAlchemy engine.
+
+    With `flush`, a commit to SQLite is on disk when it returns, as is every one before it.
+    """
     is_sqlite = sqlite_file(url) is not None
     engine = sa.create_engine(
         url,
@@ -98,7 +101,7 @@ def create_file(path: Path) -> None:
 
 @contextmanager
 def own_file(path: Path) -> Iterator[None]:
-    """Be the one server that uses a SQLite file."""
+    """Lock a SQLite file, so that no second server uses it."""
     create_file(path)
     # Not the database itself: closing any descriptor of a file drops SQLite's own locks on it.
     lock = os.open(f"{path}.lock", os.O_RDWR | os.O_CREAT, 0o600)

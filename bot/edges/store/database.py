@@ -40,14 +40,17 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
-        """These take turns, across replicas too, so what one has read holds until it commits."""
+        """Open a transaction, which excludes all others, on every replica.
+
+        So what it has read stays true until it commits.
+        """
         with translated_errors(), self.engine.begin() as connection:
             connection.exec_driver_sql(_BEGIN_ON_POSTGRES if self.is_shared else "BEGIN IMMEDIATE")
             yield connection
 
     @contextmanager
     def connection(self) -> Iterator[sa.Connection]:
-        """For statements that each stand alone."""
+        """Open a connection for statements that need no transaction around them."""
         with translated_errors(), self._autocommit.connect() as connection:
             yield connection
 

@@ -97,7 +97,7 @@ class HistoryReader:
         return {run: attempt or 1 for run, attempt in self._connection.execute(own)}
 
     def everything(self) -> Iterator[Attempt]:
-        """In the order in which they ended."""
+        """Yield all attempts, in the order in which they ended."""
         query = sa.select(_of.id).where(_of.repo == self._repo).order_by(_of.time, _of.id)
         ids = iter(self._connection.scalars(query).all())
         while batch := list(islice(ids, _BATCH)):

@@ -36,7 +36,10 @@ def identify(connection: sa.Connection, name: str, github_id: int | None = None)
 
 
 def name_of(connection: sa.Connection, key: str) -> str | None:
-    """None if another repository has taken its name, and its new one isn't known yet."""
+    """Return the repository's name.
+
+    None if another repository has taken its name, and its new one isn't known yet.
+    """
     return connection.scalar(sa.select(_of.name).where(_of.key == key))
 
 

@@ -24,7 +24,10 @@ class Writer:
         self._thread = ThreadPoolExecutor(1, "database-writer")
 
     def submit(self, work: Callable[[sa.Connection], T]) -> Future[T]:
-        """The result comes after the commit. `work` is run again if a neighbour's fails."""
+        """Queue a write, whose result comes after the commit.
+
+        `work` is run again if another write in the same batch fails.
+        """
         result: Future[T] = Future()
         self._waiting.append((work, result))
         self._thread.submit(self._write_some)

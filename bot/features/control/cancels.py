@@ -35,10 +35,10 @@ async def history(project: Project, run: Run) -> Cancels:
 async def cancel(
     project: Project, run: Run, reason: str, by: Cancel, *, force: bool = False
 ) -> bool:
-    """False if the run was over.
+    """Cancel a run and note why. Return False if it was over.
 
-    The reason is stored first, since the run's end may be delivered before GitHub's reply. It
-    stays after an outage or a lost reply, when the cancel may have happened.
+    The reason is stored first, since the run's end may be delivered before GitHub's reply. It stays
+    after an outage or a lost reply, when the cancel may have happened.
     """
     store, key = project.edges.store, cancel_note(project.repo.name, run)
     log.info("cancelling", extra={"repo": project.repo.name, "run": run.id, "reason": reason})
@@ -70,7 +70,7 @@ class CancelledRun:
 
 @handler("control.force_cancel", CancelledRun, Priority.URGENT)
 async def force_cancel(request: CancelledRun, context: Context) -> None:
-    """A later attempt is somebody's re-run, and no sign that the cancel hangs."""
+    """Force a cancel that hangs. A later attempt is somebody's re-run, and is left alone."""
     project = await context.project_or_defaults()
     run = await find_run(project, request.run)
     if run and is_live(run) and run.attempt == request.attempt:

@@ -32,7 +32,7 @@ async def live_runs(repo: Repo, branch: str) -> list[Document]:
 
 
 async def find_run(repo: Repo, run: int) -> Document | None:
-    """None for a run that was deleted."""
+    """Fetch a run, or return None if it was deleted."""
     return await repo.find("/actions/runs/{id}", id=run)
 
 
@@ -42,7 +42,7 @@ async def tip(repo: Repo, branch: str) -> str | None:
 
 
 async def cancel(repo: Repo, run: Run, *, force: bool = False) -> bool:
-    """False if the run was over. A forced cancel also stops jobs with `if: always()`."""
+    """Cancel a run, or return False if it was over. Force also stops `if: always()` jobs."""
     waits = repo.client.github.pacing.lag_waits
     once_queued = AsyncRetrying(
         retry=retry_if_exception_message(match=r".*has not.* queued"),
@@ -69,7 +69,7 @@ async def rerun_failed(repo: Repo, run: Run) -> None:
 
 
 async def rerun_job(repo: Repo, run: Run, name: str) -> None:
-    """By name: each attempt gives its jobs new ids, and GitHub takes only the newest."""
+    """Re-run a job by name, as each attempt gives new ids and GitHub takes only the newest."""
     template = "/actions/runs/{id}/attempts/{attempt}/jobs"
     listed = await repo.items(template, "jobs", id=run.id, attempt=run.attempt)
     named = [job for job in listed if job["name"] == name]

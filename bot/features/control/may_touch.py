@@ -24,12 +24,18 @@ _NOT_RETRIED = (Cause.CANCELLED_BY_ACTOR, Cause.SUPERSEDED, Cause.UNKNOWN, Cause
 
 
 def is_named(run: Run, globs: Collection[str]) -> bool:
-    """By its workflow's name or its file's: `run-name` can make the first differ in each run."""
+    """Whether a glob matches the run's workflow, by name or by file.
+
+    `run-name` can make the name differ in each run.
+    """
     return matches(run.name or "", globs) or matches((run.path or "").rpartition("/")[2], globs)
 
 
 def is_protected(run: Run, repo: str, *, on_trunk: bool) -> bool:
-    """`on_trunk` goes by the branch's name alone, which proves nothing for a fork."""
+    """Whether no policy may cancel the run.
+
+    `on_trunk` goes by the branch's name alone, which proves nothing for a fork.
+    """
     queued = (run.head_branch or "").startswith(_QUEUE_BRANCHES)
     return run.event in _PROTECTED_EVENTS or (run.head_repository == repo and (on_trunk or queued))
 
@@ -43,7 +49,10 @@ def is_live(run: Run) -> bool:
 
 
 def belongs_to(run: Run, pull: Pull) -> bool:
-    """Two forks can have the same branch, and of deleted ones only the commit tells them apart."""
+    """Whether the run is of this pull request's branch.
+
+    Two forks can have the same branch, and of deleted ones only the commit tells them apart.
+    """
     return (
         (is_for_pull(run) or run.event == "push")
         and (run.head_repository, run.head_branch) == (pull.head_repository, pull.head_branch)
@@ -52,7 +61,7 @@ def belongs_to(run: Run, pull: Pull) -> bool:
 
 
 def is_needed(run: Run, pulls: Iterable[Pull]) -> bool:
-    """An open pull request is at this run's commit."""
+    """Whether an open pull request is at this run's commit."""
     return any(
         pull.state is PullState.OPEN and belongs_to(run, pull) and pull.head_sha == run.head_sha
         for pull in pulls
@@ -68,7 +77,11 @@ def left_by_close(runs: Iterable[Run], pull: Pull, others: Sequence[Pull]) -> li
 def superseded(
     runs: Iterable[Run], pull: Pull, others: Sequence[Pull], pushed_at: datetime
 ) -> list[Run]:
-    """The time guards a run of a still newer commit, which the pull request may not show yet."""
+    """Return the runs of older commits that nobody needs.
+
+    Only those that started before the push count: the pull request may not show a still newer
+    commit yet.
+    """
     older = (run for run in runs if run.head_sha != pull.head_sha)
     return _unneeded(older, pull, others, pushed_at)
 
@@ -84,7 +97,10 @@ def asked_to_cancel(runs: Sequence[Run], words: str) -> list[Run]:
 
 
 def cheap_failure(explanation: Explanation, globs: Collection[str]) -> Job | None:
-    """A named job whose own step failed in this attempt. A lost runner says nothing of the code."""
+    """Return a job that the globs name, and whose own step failed in this attempt.
+
+    A lost runner doesn't count, since it says nothing about the code.
+    """
     run = explanation.run
     failed = (
         root.job
@@ -108,7 +124,10 @@ def on_same_change(runs: Iterable[Run], source: Run) -> list[Run]:
 
 
 def started_before(run: Run, moment: datetime | None) -> bool:
-    """Times are in whole seconds, so a run of the same second may have come after."""
+    """Whether the run surely started before the moment.
+
+    Times are in whole seconds, so a run of the same second may have come after.
+    """
     started = run.started_at or run.created_at
     return started is not None and moment is not None and started < moment
 
@@ -119,17 +138,27 @@ def started_after(run: Run, moment: datetime) -> bool:
 
 
 def may_cancel(policy: str, run: Run, cancels: Cancels) -> bool:
-    """An attempt is cancelled once. A run that is back after this policy cancelled it is wanted."""
+    """Whether the policy may cancel this attempt.
+
+    An attempt is cancelled only once, and a run that somebody restarted after this policy cancelled
+    it is left alone.
+    """
     return not cancels.of(run.attempt) and all(cancel.policy != policy for cancel in cancels.made)
 
 
 def has_retries_left(run: Run, retries: Retries, limit: int) -> bool:
-    """The present attempt is noted only if its re-run never came about, so it doesn't count."""
+    """Whether the policy may re-run it again.
+
+    The present attempt is noted only if its re-run never came about, so it doesn't count.
+    """
     return len(set(retries.attempts) - {run.attempt}) < limit
 
 
 def is_all_infrastructure(found: Findings) -> bool:
-    """Every red job is down to infrastructure. Re-running failed jobs takes allowed ones too."""
+    """Whether every red job is an infrastructure fault.
+
+    Jobs that may fail count too, since re-running the failed jobs takes them along.
+    """
     explanation = found.explanation
     return (
         bool(explanation.roots)
@@ -142,7 +171,7 @@ def is_all_infrastructure(found: Findings) -> bool:
 
 
 def is_all_proved_flaky(found: Findings) -> bool:
-    """Each failure has passed on the same code before, in a run that no fork made."""
+    """Whether each failure has passed on the same code before, outside a fork."""
     explanation, tests = found.explanation, RunTests(found)
     roots = explanation.blocking_roots
     judged = [(found.judgements or {}).get(root.job, {}) for root in roots]

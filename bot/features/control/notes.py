@@ -16,7 +16,7 @@ _KINDS: dict[type[Note], str] = {Cancels: "cancels", Retries: "retries", Rerun: 
 
 
 def are_kept(edges: Edges) -> bool:
-    """Without a server, a note lasts only as long as the one event that is handled."""
+    """Whether notes outlast the event that is being handled, which takes a server."""
     return not isinstance(edges.store, MemoryStore)
 
 
@@ -33,7 +33,7 @@ async def load(where: Context | Project, kind: type[N], run: int | None) -> N | 
 
 
 async def save(project: Project, run: int | None, note: Note) -> None:
-    """A dry run does nothing, so it has nothing to remember."""
+    """Store a run's note, except in a dry run."""
     if not project.repo.dry_run:
         await project.edges.store.put(_key(project, type(note), run), msgspec.to_builtins(note))
 

@@ -55,7 +55,10 @@ def was_off(context: Context, name: str) -> bool:
 
 
 async def active_policy(context: Context, name: str) -> ActivePolicy | None:
-    """A broken config gives the defaults, in which every policy is off."""
+    """Return the policy if it is on.
+
+    A broken config gives the defaults, in which every policy is off.
+    """
     if was_off(context, name):
         return None
     setup = await views.setup(context.reader)
@@ -94,7 +97,10 @@ class MovedPull(ClosedPullRuns):
 
 @handler("control.superseded", MovedPull, Priority.URGENT)
 async def cancel_superseded(request: MovedPull, context: Context) -> None:
-    """The runs are read before the pull request, so that none is newer than its head."""
+    """Cancel the runs of a pull request's older commits.
+
+    The runs are read before the pull request, so that none is newer than its head.
+    """
     active = await active_policy(context, "cancel_superseded")
     if active and (runs := await active.live_runs(request.branch)):
         pull = await pulls.get(active.project.repo, request.number)
@@ -105,7 +111,10 @@ async def cancel_superseded(request: MovedPull, context: Context) -> None:
 
 
 async def siblings(project: Project, pull: Pull) -> list[Pull]:
-    """One branch can have several pull requests, and a run doesn't say which one it is for."""
+    """List the pull requests from the same branch.
+
+    One branch can have several pull requests, and a run doesn't say which one it is for.
+    """
     if pull.head_repository is None:
         return []
     owner = pull.head_repository.partition("/")[0]

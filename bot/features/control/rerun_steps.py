@@ -18,12 +18,15 @@ _DELIBERATE = (Cause.CANCELLED_BY_ACTOR, Cause.SUPERSEDED)
 
 
 def is_taken(earlier: Rerun | None, comment: int) -> bool:
-    """A run follows one request: the newest comment's first."""
+    """Whether this comment or a newer one has already asked for the run's re-run."""
     return earlier is not None and earlier.comment >= comment
 
 
 def outdated(rerun: Rerun, run: Run, pull: Pull, *, newest: bool) -> Ending | None:
-    """An old commit's re-run would waste runners, and its concurrency group may stop the new."""
+    """Return why a request should end now, if it should.
+
+    An old commit's re-run would waste runners, and its concurrency group may stop the new.
+    """
     if pull.head_sha != run.head_sha:
         return Ending(End.NEW_COMMIT)
     if pull.state is not PullState.OPEN:

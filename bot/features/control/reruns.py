@@ -52,7 +52,7 @@ async def _may_matter(context: Context, run: int) -> bool:
 
 @handler("control.run_ended", EndedRun)
 async def run_ended(request: EndedRun, context: Context) -> Outcome:
-    """A person's request comes before the policy."""
+    """Go on with a person's re-run request, or else apply the retry policy."""
     if rerun := await pending(context, request.run):
         return Outcome([advance.task(context.origin, PullRun(rerun.pull, rerun.run))])
     if request.failed and await retry_infrastructure(

@@ -42,7 +42,10 @@ def job_failed(origin: Origin, payload: Payload) -> Iterator[Task]:
 
 @router.on("workflow_run", "completed")
 def run_completed(origin: Origin, payload: Payload) -> Iterator[Task]:
-    """Most runs pass on their first attempt, so a request that waits for one polls instead."""
+    """Route a run that failed or was re-run.
+
+    Most runs pass on their first attempt, so a request that waits for one polls instead.
+    """
     run = payload["workflow_run"]
     if run["head_branch"] and run["run_attempt"] > 1 and run["conclusion"] not in BAD_ENDS:
         yield run_ended.task(origin, EndedRun(run["id"], run["head_branch"], failed=False))

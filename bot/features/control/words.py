@@ -50,7 +50,7 @@ def asked_reason(login: str) -> str:
 
 
 def cancelled(run: Run, minutes: int | None = None) -> str:
-    """`minutes` until a forced cancel, where one will follow."""
+    """Say that a run was cancelled. `minutes` is the wait for a forced cancel, if one follows."""
     force = f", by force if it is still live in {minutes} minutes" if minutes else ""
     return f"Cancelling {_run(run)}{force}."
 

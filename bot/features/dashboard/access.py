@@ -40,7 +40,10 @@ async def may_see(request: web.Request, project: Project) -> bool:
 
 
 def start_sign_in(request: web.Request, settings: Settings) -> web.Response:
-    """GitHub comes back to the App's callback URL, from where the visitor returns to this page."""
+    """Send the visitor to GitHub to sign in.
+
+    GitHub comes back to the App's callback URL, from where the visitor returns to this page.
+    """
     state = secrets.token_urlsafe(24)
     query = urlencode({"client_id": settings.client_id, "state": state})
     response = _redirect(f"{settings.web_url}/login/oauth/authorize?{query}")

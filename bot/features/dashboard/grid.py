@@ -52,7 +52,7 @@ class Grid:
 
 
 def grid_of(attempts: Sequence[Attempt]) -> Grid:
-    """A gate is left out, since it only repeats the other jobs."""
+    """Lay out commits by job. A gate is left out, since it only repeats the other jobs."""
     columns: dict[object, Column] = {}
     cells: dict[tuple[str | None, str], dict[object, list[Attempt]]] = defaultdict(dict)
     for each in sorted(attempts, key=order_on_branch):

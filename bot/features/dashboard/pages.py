@@ -58,7 +58,7 @@ class Site:
 
 
 def status_page(site: Site, rows: Rows, skips: Skips) -> str:
-    """Links are relative, so that the server may stand under any path."""
+    """Render the page. Links are relative, so that the server may stand under any path."""
     overview = overview_of(rows, is_public=site.is_public)
     folder = quote(site.repo.partition("/")[2])
     links = {test: f"{folder}/test?name={quote(test, safe='')}" for test in tests_in(overview)}
@@ -79,7 +79,7 @@ def test_page(site: Site, test: str, attempts: Sequence[Attempt]) -> str:
 
 
 def not_found_page(can_sign_in: bool) -> str:
-    """The same bytes for a private repository as for none."""
+    """Render the 404 page, which is the same for a private repository as for none."""
     return _render("not_found", can_sign_in=can_sign_in)
 
 

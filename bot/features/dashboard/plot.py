@@ -47,7 +47,10 @@ class TestView:
 
 
 def view_of(test: str, attempts: Sequence[Attempt]) -> TestView:
-    """A fork writes its own figures and messages, so its runs are left out."""
+    """Collect a test's failures for its plot.
+
+    A fork writes its own figures and messages, so its runs are left out.
+    """
     failures = [
         PastFailure(each, next((fault for fault in each.faults if fault.test == test), None))
         for each in sorted(attempts, key=lambda each: -each.time)

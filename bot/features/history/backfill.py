@@ -43,7 +43,10 @@ class Backfill:
         return sorted(runs, key=lambda run: (run["head_branch"] != main, -run["id"]))
 
     async def store(self, runs: Sequence[Document], done: Callable[[], None]) -> None:
-        """When the room runs out, the runs under way are finished, as their requests are spent."""
+        """Record the runs in the history.
+
+        When the rate limit runs low, those under way are finished, as their requests are spent.
+        """
         project, stops = self._project, list[UnavailableError]()
 
         async def store_one(run: Document) -> None:

@@ -29,7 +29,10 @@ class Uninstalled:
 
 @handler("history.forget", Uninstalled, Priority.BACKGROUND)
 async def forget(request: Uninstalled, context: Context) -> None:
-    """GitHub is asked first, since the delivery may be late and the App installed again."""
+    """Delete the repositories' history and builds.
+
+    GitHub is asked first, since the delivery may be late and the App installed again.
+    """
     if not (database := context.edges.store.database):
         return
     for name, key in (await database.run(_keys, request)).items():

@@ -41,7 +41,7 @@ async def on_build(event: BuildEvent, context: Context) -> Outcome:
 
 @router.on("installation", "deleted")
 def app_uninstalled(origin: Origin, payload: Payload) -> Iterator[Task]:
-    """GitHub may leave the list of repositories out."""
+    """Forget the repositories, or all of the account's if GitHub lists none."""
     owner = (payload["installation"]["account"] or {}).get("login", "")
     listed = payload.get("repositories")
     yield forget.task(origin, _uninstalled(listed) if listed else Uninstalled((), owner))

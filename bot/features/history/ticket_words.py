@@ -19,7 +19,7 @@ _TESTS = 20
 
 
 def subjects(breakage: Breakage) -> list[str]:
-    """A ticket is found again by any of its tests, or for a job without one by its error."""
+    """Return the digests by which a ticket is found again: of its tests, or else its error."""
     names = breakage.tests[:_TESTS] or [breakage.fault.identity or breakage.jobs[0]]
     return [digest(name) for name in names]
 
@@ -87,6 +87,6 @@ def status(breakage: Breakage | None, branch: str, page: str | None) -> str:
 
 
 def with_status(text: str, status: str) -> str:
-    """Whatever people have added to the description stays."""
+    """Update the status in a ticket's description, and keep what people have added."""
     before, _, rest = text.partition(_START)
     return f"{before.rstrip()}\n\n{_START}\n{status}\n{_END}{rest.partition(_END)[2]}"

@@ -52,7 +52,7 @@ def installations(app: Registration, found: Sequence[Installation]) -> Iterator[
 def webhook(
     app: Registration, hook: Hook | None, recent: Sequence[DeliveryAttempt], *, on_premises: bool
 ) -> Diagnostic:
-    """`recent` is newest first."""
+    """Check that the webhook is set up and gets through. `recent` is newest first."""
 
     def found(status: Health, detail: str, fix: str | None = None) -> Diagnostic:
         return Diagnostic("webhook", status, detail, fix)
@@ -77,7 +77,10 @@ def webhook(
 
 
 def secret(app: Registration, hook: Hook | None, recent: Sequence[DeliveryAttempt]) -> Diagnostic:
-    """GitHub never shows the secret. Only the server's answers tell whether the two agree."""
+    """Check the webhook secret.
+
+    GitHub never shows the secret. Only the server's answers tell whether the two agree.
+    """
     fix = f"Give GH_SECRET and the webhook secret at {app.settings_url} the same value."
     if hook and not hook.has_secret:
         return Diagnostic("secret", Health.PROBLEM, "the App has no webhook secret", fix)

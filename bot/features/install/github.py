@@ -42,7 +42,7 @@ async def installation_on(github: GitHub, repo: str) -> int:
 
 
 async def hook(github: GitHub) -> Hook | None:
-    """None for an App whose webhook is switched off."""
+    """Fetch the App's webhook settings, or return None if it is switched off."""
     try:
         config = await github.client().getitem("/app/hook/config")
     except GitHubError as error:
@@ -58,7 +58,7 @@ async def set_secret(github: GitHub, secret: str) -> None:
 
 
 async def attempts(github: GitHub) -> AsyncIterator[DeliveryAttempt]:
-    """Newest first. A page is fetched only when it is reached."""
+    """Yield the delivery attempts, newest first. A page is fetched only when it is reached."""
     async for item in github.client().getiter("/app/hook/deliveries?per_page=100"):
         yield DeliveryAttempt(
             id=item["id"],

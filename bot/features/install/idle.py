@@ -23,7 +23,10 @@ _NEVER_IN_A_BRANCH = re.compile(r"^refs/|^/|/$|/\.|\.\.|(?<!\[)\^|[\s~:\\]|\$$|^
 def idle_settings(
     config: Config, commands: Collection[str], workflows: Sequence[str]
 ) -> Iterator[IdleSetting]:
-    """`workflows` are the names and file names of the checkout's, or none if they are unknown."""
+    """Find the settings that can never act.
+
+    `workflows` are the names and file names of the checkout's, or none if they are unknown.
+    """
     yield from _branches(config)
     yield from _policies(config, workflows)
     for key in ("max_failures", "max_open_pulls"):

@@ -27,7 +27,7 @@ class AppPlan:
 
     @property
     def public_url(self) -> str | None:
-        """None behind a service that forwards only webhooks."""
+        """The server's address, or None behind a service that forwards only webhooks."""
         base = self.webhook_url.removesuffix("/webhook")
         return base if base != self.webhook_url else None
 

@@ -54,7 +54,7 @@ class Progress:
         )
 
     def due(self, now: float) -> list[str]:
-        """Oldest first, as they were sent."""
+        """Return the deliveries to ask for again now, oldest first."""
         return [guid for guid, missed in self.missed.items() if _is_due(missed, now)]
 
     def requested(self, guids: Sequence[str]) -> "Progress":

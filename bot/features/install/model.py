@@ -144,7 +144,7 @@ class Diagnostic:
 
 
 def is_on_premises(api_url: str) -> bool:
-    """Only Enterprise Server has its API under a path."""
+    """Whether it is Enterprise Server, which alone has its API under a path."""
     return api_url.endswith("/api/v3")
 
 

@@ -19,7 +19,7 @@ class Glance:
 
 
 async def glance(repo: Repo, number: int, sha: str, marker: str) -> Glance | None:
-    """One request, after which most pull requests need no other. None for one that is gone."""
+    """Fetch a pull request's config and comments at once, or return None if it is gone."""
     data = await repo.query("pull_config", number=number, config=f"{sha}:{CONFIG_PATH}")
     if not (pull := data["pullRequest"]):
         return None

@@ -32,7 +32,10 @@ class Sweep:
 
 @handler("redelivery", Sweep)
 async def sweep(request: Sweep, context: Context) -> Outcome:
-    """Asking twice does no harm, as a delivery that we have is known by its id."""
+    """Ask GitHub to redeliver what we missed.
+
+    Asking twice does no harm, as a delivery that we have is known by its id.
+    """
     github, store = context.edges.github, context.edges.store
     note = f"redelivery:{github.settings.app_id}"
     before = _decode(await store.get(note))

@@ -54,7 +54,10 @@ class ResultUse:
 
 
 def read_fields(fields: Mapping[str, Sequence[str]]) -> Submission:
-    """An empty field counts as one that was left out, as a shell gives for an unset variable."""
+    """Validate a submitted form.
+
+    An empty field counts as one that was left out, as a shell gives for an unset variable.
+    """
     given = {name: kept for name, texts in fields.items() if (kept := [*filter(None, texts)])}
     if repeated := [name for name in given if name != "label" and len(given[name]) > 1]:
         raise RefusedError(f"the field {repeated[0]!r} is given twice")
@@ -72,7 +75,10 @@ def read_fields(fields: Mapping[str, Sequence[str]]) -> Submission:
 
 
 def branch_named(submission: Submission) -> str | None:
-    """Jenkins's `GIT_BRANCH` is `origin/main`, and other services give `refs/heads/main`."""
+    """Return the branch's plain name.
+
+    Jenkins's `GIT_BRANCH` is `origin/main`, and other services give `refs/heads/main`.
+    """
     return submission.branch and re.sub(r"^(?:refs/heads/|origin/)", "", submission.branch)
 
 

@@ -16,7 +16,10 @@ from bot.work.proposals.messages import pick_message
 def apply(
     clone: Clone, landed: Landed, tip: str, signer: Person | None
 ) -> Picked | AlreadyApplied | Conflict:
-    """Only the files show whether a branch has a change now: its history may hold a revert."""
+    """Cherry-pick a pull request's commits onto `tip`.
+
+    Only the files show whether a branch has a change now: its history may hold a revert.
+    """
     if len(landed.commits) > 1:  # on top of the whole, its first commit alone would conflict
         whole = replace(landed.commits[-1], parents=(landed.before,))
         if isinstance(clone.pick(whole, tip, "the whole change"), AlreadyApplied):

@@ -50,5 +50,5 @@ async def _remember(workspace: Workspace, call: Invocation, typed: list[str]) ->
         "\n\n".join([*blocks, words.remembered(wished)]),
         [pick_due.task(call.project.origin, Merged(call.pull.number))],
         failed=bool(refused),
-        marker=words.wish_marker(call.comment, call.login, wished),
+        marker=words.request_marker(call.comment, call.login, wished),
     )

@@ -22,7 +22,10 @@ MAX_COMMITS = 250
 
 
 async def landed_by(workspace: Workspace, pull: Pull) -> Landed:
-    """No field gives the merge method, so it is read from the commits."""
+    """Find the commits that a pull request added to its branch.
+
+    No field gives the merge method, so it is read from the commits.
+    """
     clone = workspace.clone
     if pull.merge_commit is None:
         raise RefusedError("GitHub names no commit for this merge")

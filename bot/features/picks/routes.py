@@ -13,7 +13,10 @@ router = Router()
 
 @router.on("pull_request", "closed")
 def pull_closed(origin: Origin, payload: Payload) -> Iterator[Task]:
-    """A merge bot leaves a pull request unmerged. One with no label or comment asks for no pick."""
+    """Look for picks that are due.
+
+    A merge bot leaves a pull request unmerged. One with no label or comment asks for no pick.
+    """
     pull = payload["pull_request"]
     labelled = any(label_target(label["name"]) for label in pull.get("labels", ()))
     if pull["merged"] or labelled or pull.get("comments"):
@@ -22,7 +25,10 @@ def pull_closed(origin: Origin, payload: Payload) -> Iterator[Task]:
 
 @router.on("pull_request", "labeled")
 def label_added(origin: Origin, payload: Payload) -> Iterator[Task]:
-    """The task asks whether it is merged, since the merge may have overtaken this delivery."""
+    """Look for a pick that the label asks for.
+
+    The task asks whether it is merged, since the merge may have overtaken this delivery.
+    """
     label = (payload.get("label") or {}).get("name", "")
     if label_target(label):
         yield pick_due.task(origin, Merged(payload["pull_request"]["number"], label))

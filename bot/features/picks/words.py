@@ -17,7 +17,10 @@ _COMMITS = 30
 def body(
     number: int, landed: Landed, asked_by: str, history: str | None, *, starts_ci: bool
 ) -> str:
-    """The original's description is left out: it would mention its people and tickets again."""
+    """Write a pick's description.
+
+    The original's description is left out: it would mention its people and tickets again.
+    """
     commits = [
         f"- {commit.sha} {md.text(one_line(commit.subject, 200))}"
         for commit in landed.commits[:_COMMITS]
@@ -47,8 +50,8 @@ def remembered(targets: Sequence[str]) -> str:
     )
 
 
-def wish_marker(comment: int, login: str, targets: Iterable[str]) -> str:
-    """Quoted, since a branch's name may hold `-->`."""
+def request_marker(comment: int, login: str, targets: Iterable[str]) -> str:
+    """Write the marker that stores a request. Names are quoted, as one may hold `-->`."""
     fields = " ".join(quote(field) for field in (login, *targets))
     return f"{REQUEST_MARKER}comment-{comment} {fields} -->"
 
@@ -56,7 +59,7 @@ def wish_marker(comment: int, login: str, targets: Iterable[str]) -> str:
 def due_comment(
     requests: Sequence[PickRequest], picks: Sequence[Proposed], *, sign_off: bool
 ) -> str:
-    """Only those whose pick failed are mentioned."""
+    """Report the picks' results, and mention only the people whose pick failed."""
     missed = {pick.base.lower() for pick in picks if not pick.state.is_fine}
     people = dict.fromkeys(w.login for w in requests if w.login and w.target.lower() in missed)
     lead = "".join(f"@{login} " for login in people) if missed else "Cherry-picks:\n\n"

@@ -46,7 +46,10 @@ def as_json(findings: Sequence[Findings], summary: Summary) -> dict[str, Any]:
 
 
 def as_text(summary: Summary, asked: Verdict | None = None) -> str:
-    """`asked` is the job that a URL pointed at, whose own verdict comes first."""
+    """Write the summary for a terminal.
+
+    `asked` is the job that a URL pointed at, whose own verdict comes first.
+    """
     blocks = [[headline(summary)]]
     if asked:
         blocks.insert(0, [*_verdict(asked)])

@@ -46,7 +46,10 @@ class Baseline:
         }
 
     def compare(self, each: Occurrence) -> BaseComparison | None:
-        """None where this run shows nothing about it, as when the job hasn't ended there."""
+        """Compare a failure with this run.
+
+        None where this run shows nothing about it, as when the job hasn't ended there.
+        """
         name = each.root.job.name
         twin = twins[0] if len(twins := self._by_name.get(name, [])) == 1 else None
         if each.cause is Cause.TIMEOUT:

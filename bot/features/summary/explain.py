@@ -62,7 +62,10 @@ async def fetch(link: Link, edges: Edges, *, to_save: bool) -> Explained:
 
 
 async def fetch_build(url: str, edges: Edges) -> Explained:
-    """A person typed this link, so any of its server's pipelines may be read."""
+    """Explain a build of another CI.
+
+    A person typed this link, so any of its server's pipelines may be read.
+    """
     host = host_of(url, load_hosts(edges.settings.ci_file))
     client = host and CiClient(edges.github, host, ["*"])
     if not (client and (link := client.link(url))):

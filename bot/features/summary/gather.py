@@ -28,7 +28,10 @@ _RUNS_AT_ONCE = 4
 async def verdicts_of_runs(
     project: Project, subject: Subject, runs: Sequence[Document], pull: Pull | None, every_job: bool
 ) -> list[Findings]:
-    """A green run's jobs are listed only with `every_job`, or if one of them had failed before."""
+    """Give the runs' jobs their causes.
+
+    A green run's jobs are listed only with `every_job`, or if one of them had failed before.
+    """
     watched = {path for path, _ in subject.memory.unresolved}
 
     async def read(run: Document) -> Findings:
@@ -58,7 +61,7 @@ class Gathering:
 
     @property
     def is_incomplete(self) -> bool:
-        """Something that GitHub didn't give us may be there later."""
+        """Whether something that GitHub didn't give us may be there later."""
         return self._tickets_pending or any(f.log_pending or f.more_pending for f in self.findings)
 
     async def summary(self) -> Summary:

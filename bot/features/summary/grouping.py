@@ -52,7 +52,10 @@ class Occurrence:
 
 
 def by_error(runs: Sequence[RunTests]) -> list[list[Occurrence]]:
-    """One error in ten shards is one group, and two errors in one job are two."""
+    """Group the failures by their error.
+
+    One error in ten shards is one group, and two errors in one job are two.
+    """
     groups: dict[Hashable, list[Occurrence]] = defaultdict(list)
     sizes: dict[Hashable, list[ErrorIdentity]] = defaultdict(list)
     for each in _occurrences(runs):

@@ -34,7 +34,7 @@ _OUTCOMES = {
 
 
 def root_in_full(verdict: Verdict, log: LogFacts, summary: Summary, config: Config) -> str:
-    """`summary` is of this root alone."""
+    """Describe one failed job at length, for `/why`. `summary` is of this root alone."""
     return "\n\n".join(filter(None, _blocks(verdict, log, summary, config)))
 
 

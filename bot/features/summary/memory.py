@@ -88,7 +88,7 @@ def _checksum(step: str) -> int:
 
 
 def recall(body: str | None) -> Memory:
-    """A comment that somebody has edited, or that an earlier release wrote, remembers nothing."""
+    """Read what our earlier comment stored. An edited one, or release 0.1's, gives nothing."""
     if not (found := _LINE.search(body or "")):
         return Memory()
     try:

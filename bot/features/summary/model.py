@@ -59,7 +59,7 @@ class BaseComparison:
 
     @property
     def shows_new(self) -> bool:
-        """The job passes at the base branch's tip, and not by a fix that this run may lack."""
+        """Whether the job passes at the base branch's tip, and not by a fix that this run lacks."""
         return self.state is OnBase.PASSED and not (self.behind or self.was_red)
 
 
@@ -168,7 +168,7 @@ class Summary:
 
     @property
     def is_excused(self) -> bool:
-        """Every one of the failures happens without the change too."""
+        """Whether every one of the failures happens without the change too."""
         own = not all(each.standing.is_excuse for each in self.failures)
         has_more = self.unread_tests or self.loose_tests or self.unexplained_steps
         return bool(self.failures) and not (own or has_more)

@@ -25,7 +25,7 @@ def run_changed(origin: Origin, payload: Payload) -> Iterator[Task]:
 
 @router.on("workflow_job", "completed")
 def job_ended(origin: Origin, payload: Payload) -> Iterator[Task]:
-    """A cancelled job is mostly a victim, but a timeout ends the same way."""
+    """Update the comment after a bad end. A cancelled job counts, as it may have timed out."""
     job = payload["workflow_job"]
     if job["conclusion"] in ("failure", "timed_out", "cancelled"):
         delay = BURST if job["conclusion"] == "cancelled" else 0
@@ -49,7 +49,10 @@ def status_set(origin: Origin, payload: Payload) -> Iterator[Task]:
 
 @router.on("check_run", "completed")
 def check_ended(origin: Origin, payload: Payload) -> Iterator[Task]:
-    """Actions' jobs have their own event, and our own check runs are the neutral ones."""
+    """Update the comment for another CI's check.
+
+    Actions' jobs have their own event, and our own check runs are the neutral ones.
+    """
     check = payload["check_run"]
     if check["app"].get("slug") != "github-actions" and check["conclusion"] != "neutral":
         yield locate.task(origin, BareCommit(check["head_sha"]), BURST)

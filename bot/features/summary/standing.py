@@ -24,7 +24,10 @@ def past_of(group: Sequence[Occurrence]) -> Judgement | None:
 
 
 def standing_of(first: Occurrence, base: BaseComparison | None, past: Judgement | None) -> Standing:
-    """The base branch's runs are read afresh and in full, so they overrule the history."""
+    """Decide whether a failure is new, broken, flaky or unknown.
+
+    The base branch's runs are read afresh and in full, so they overrule the history.
+    """
     on_base, said = base.state if base else None, past.standing if past else Standing.UNKNOWN
     if first.cause is Cause.INFRASTRUCTURE:
         return Standing.INFRASTRUCTURE

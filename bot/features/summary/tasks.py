@@ -21,7 +21,10 @@ from bot.work.task import Outcome
 
 @handler("summary", BranchCommit)
 async def refresh(commit: BranchCommit, context: Context) -> Outcome:
-    """Each fork's branch has a lane of its own, in which alone its comments are written."""
+    """Write or update the comments about a commit.
+
+    Each fork's branch has a lane of its own, in which alone its comments are written.
+    """
     documents = await listed_runs(context.reader, commit)
     forks = _forks(commit, documents, context.origin.repo)
     later = [] if commit.fork else [(replace(commit, fork=f), 0) for f in sorted(forks) if f]
@@ -62,7 +65,7 @@ class BareCommit:
 
 @handler("summary.locate", BareCommit)
 async def locate(commit: BareCommit, context: Context) -> Outcome:
-    """Other CI names a commit but not its branch. The commit's own runs do."""
+    """Find the branches of a commit that another CI names, and update their comments."""
     if commit.has_build:
         found = [
             BranchCommit(commit.sha, pull.head_branch, pull.head_repository)

@@ -131,7 +131,10 @@ class Backlog:
             self._requeue(connection, row, wait, error=error)
 
     def park(self, connection: sa.Connection, claim: Claim, error: str) -> None:
-        """Of equal tasks only the last stays parked, or a periodic one would pile up."""
+        """Set a failed task aside for the operator.
+
+        Of equal tasks only the last is kept, or a periodic one would pile up.
+        """
         if row := _claimed(connection, claim):
             connection.execute(_DELETE_PARKED, {"digest": row.digest})
             connection.execute(

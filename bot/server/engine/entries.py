@@ -94,7 +94,7 @@ def entries(connection: sa.Connection, now: float) -> Sequence[QueuedTask]:
 
 
 def depth(connection: sa.Connection, now: float) -> Depth:
-    """One statement, so that no task is missed on its way from one state to another."""
+    """Count the tasks by state, in one statement so that none is missed as it moves."""
     counts, age = dict.fromkeys(STATES, 0), 0.0
     for name, count, oldest in connection.execute(_DEPTH, {"soon": now + _SLACK}):
         counts[name] = count

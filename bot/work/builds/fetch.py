@@ -39,7 +39,10 @@ class Fetched:
 
 
 async def with_evidence(client: CiClient, build: Build, config: Config) -> Fetched:
-    """Nothing is downloaded twice, since a large build is read again as each of its jobs ends."""
+    """Add a build's logs and test results.
+
+    Nothing is downloaded twice, since a large build is read again as each of its jobs ends.
+    """
     roots = [job for job in build.jobs if job.verdict.cause.is_root and not job.verdict.allowed]
     read_log = partial(_read_log, client, config.logs.rules)
     logs = await for_each(roots[:MAX_LOGS], read_log, AT_ONCE)

@@ -10,7 +10,7 @@ _OTHERS = ("/ship", "/who")  # one slip away from ours, but words that other bot
 
 
 def ours(lines: Iterable[Typed], config: CommandsConfig, names: Collection[str]) -> list[Called]:
-    """Each only once, in the order in which they were typed."""
+    """Return the commands that are meant for us, each once, in the order typed."""
     aliases = {_spelling(alias): meaning.split() for alias, meaning in config.aliases.items()}
     called = (_resolve(line, aliases, config.short, names) for line in lines)
     return list(dict.fromkeys(filter(None, called)))

@@ -18,7 +18,10 @@ def reply_marker(comment: int) -> str:
 def reply(
     comment: int, answers: Sequence[tuple[str, str]], markers: Iterable[str], mention: str | None
 ) -> str:
-    """`answers` pairs each command's name with its text. The longest give way until all fit."""
+    """Write one reply to all of a comment's commands.
+
+    `answers` pairs each command's name with its text. The longest are shortened until all fit.
+    """
     top = "\n".join([reply_marker(comment), *markers])
     parts = [
         f"{md.code(f'/{name}')}\n\n{text}" if len(answers) > 1 else text for name, text in answers
@@ -36,7 +39,7 @@ def refusal(message: str) -> str:
 
 
 def usage(command: Help, config: CommandsConfig | None = None) -> str:
-    """In the form that works under this config."""
+    """Show how to type a command under this config."""
     start = "/" if config is None or config.short else f"{PREFIX} "
     return f"{start}{command.name} {command.usage}".strip()
 

@@ -86,7 +86,10 @@ async def listed_runs(repo: Repo, commit: BranchCommit) -> dict[Run, Document]:
 async def survey(
     context: Context, commit: BranchCommit, documents: Mapping[Run, Document] | None = None
 ) -> Survey:
-    """`documents` saves listing the commit's runs again."""
+    """Find a commit's newest runs and its pull requests.
+
+    `documents` saves listing the commit's runs again.
+    """
     documents = await listed_runs(context.reader, commit) if documents is None else documents
     on_branch = [run for run in documents if (run.head_branch or "") == commit.branch]
     heads = {run.head_repository for run in on_branch}

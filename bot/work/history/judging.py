@@ -23,7 +23,10 @@ MAX_JOBS = 20
 
 
 async def with_history(project: Project, found: Findings, pull: Pull | None) -> Findings:
-    """A failed job whose log wasn't read isn't judged: it could have failed in any way."""
+    """Add the history's verdict on each failure.
+
+    A failed job whose log wasn't read isn't judged: it could have failed in any way.
+    """
     run, database = found.explanation.run, project.edges.store.database
     roots = found.explanation.blocking_roots
     if not (database and roots):

@@ -159,7 +159,7 @@ class Buildkite(CiSource):
         return _build(self.convert(reply, _Build), "") if is_build else None
 
     async def reports(self, build: Build, api: Api, globs: Sequence[str]) -> list[ReportFile]:
-        """Only a failed build's are listed: every request counts against a small limit."""
+        """List the test reports, only of a failed build: every request counts against a limit."""
         urls = (job.log_url or "" for job in build.jobs if job.verdict.cause is Cause.FAILED)
         found: list[_Artifact] = []
         for link in dict.fromkeys(filter(None, map(api.link, urls))) if globs else ():

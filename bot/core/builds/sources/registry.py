@@ -43,7 +43,7 @@ def page_of(url: str) -> str:
 
 
 def host_of(url: str, hosts: Sequence[Host]) -> Host | None:
-    """For a link that a person typed: the operator's host, or else one without credentials.
+    """Find the server of a typed link: the operator's, or else one without credentials.
 
     A hosted service's default token is sent only to that service's own address.
     """

@@ -142,7 +142,7 @@ class Failures:
                 failure.containers.discard(key)
 
     def confirm(self, key: Key) -> None:
-        """The retries are over: a later pass would be one under other conditions."""
+        """Make a failure final, so that a later pass no longer counts as its retry."""
         if key in self._kept:
             self._kept[key].pass_marks = ()
 

@@ -80,7 +80,10 @@ class TestReader:
         self._retries.read(window)
 
     def end_step(self, ending: LastLines | None, went_wrong: bool) -> None:
-        """`ending` is given if the step's process may have died."""
+        """Tell each runner that the step is over.
+
+        `ending` is given if the step's process may have died.
+        """
         crash = ending if ending and ending.may_be_crash else None
         for runner in self._runners:
             if crash:

@@ -84,7 +84,10 @@ class Script(Runner):
             self._read_verdict(found, cursor)
 
     def read_ending(self, ending: LastLines) -> None:
-        """A Python file that calls its own test functions stops at the first one that raises."""
+        """Name the test in a final traceback.
+
+        A Python file that calls its own test functions stops at the first one that raises.
+        """
         lines = [line.body for line in ending.lines]
         if tracebacks.HEADING not in lines:
             return
@@ -98,7 +101,10 @@ class Script(Runner):
                     return
 
     def end_step(self) -> None:
-        """Where the script lists its failed tests, other lines add only their messages."""
+        """Record the step's failed tests.
+
+        Where the script lists its failed tests, other lines add only their messages.
+        """
         listed = {result.name for result in self._listed}
         marked = [each for each in self._marked if each.name in listed] if listed else self._tests()
         known = [lines for _, failure in self.failures for lines in failure.spans]

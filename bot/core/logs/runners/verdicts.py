@@ -87,7 +87,10 @@ class ListedResult(NamedTuple):
 
 
 def verdict(text: str, above: str = "") -> ListedResult | None:
-    """`above` is the line before, which names the test if this one has only the mark."""
+    """Read a line that gives a test's result.
+
+    `above` is the line before, which names the test if this one has only the mark.
+    """
     indent, text = _split(text)
     for shape, pattern in _SHAPES.items() if len(text) < _LONGEST_LINE else ():
         if found := pattern.match(text):

@@ -39,7 +39,10 @@ def whole_run(verdicts: Verdicts, run: Run) -> None:
 
 
 def note_closed_pull(verdicts: Verdicts, run: Run) -> None:
-    """GitHub has no message for this: a repository's clean-up workflow does the cancelling."""
+    """Explain the jobs that were cancelled just after their pull request closed.
+
+    GitHub has no message for this: a repository's clean-up workflow does the cancelling.
+    """
     event = "merged" if run.pull_merged else "closed"
     for facts, verdict in verdicts.items():
         after = gap(run.pull_closed_at, facts.job.completed_at)

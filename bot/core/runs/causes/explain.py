@@ -50,7 +50,10 @@ def explain(run: Run) -> Explanation:
 
 
 def explain_with_workflow(run: Run, workflows: Mapping[str, str]) -> Explanation:
-    """`workflows` has the text of the run's workflow file and of those that it calls, by path."""
+    """Give each job its cause, with help from the workflow's source.
+
+    `workflows` has the text of the run's workflow file and of those that it calls, by path.
+    """
     workflow = read_workflow(workflows.get(run.path or "", ""), workflows)
     return explain(replace(run, workflow=workflow))
 

@@ -54,7 +54,7 @@ def fits(pieces: list[str], text: str) -> bool:
 
 
 def equal(left: Any, right: Any) -> bool:
-    """Text is compared without case, and values of different types as numbers."""
+    """Compare as GitHub does: text without case, and values of different types as numbers."""
     if isinstance(left, str) and isinstance(right, str):
         return left.lower() == right.lower()
     try:

@@ -45,7 +45,7 @@ class Facts:
 
     @cached_property
     def interrupted(self) -> bool:
-        """It was cut short, and nothing shows that it went wrong by itself."""
+        """Whether it was cut short, with nothing to show that it went wrong by itself."""
         if self.job.conclusion == "cancelled":
             return True
         if self.job.conclusion not in (None, RED, "failure") or MessageKind.EXIT_CODE in self.said:
@@ -99,7 +99,7 @@ def earliest(jobs: Iterable[Facts]) -> Facts:
 
 
 def quote(message: Message) -> str:
-    """Its first sentence: the rest is advice."""
+    """Return a message's first sentence. The rest is advice."""
     sentence = message.text.partition(". ")[0].removesuffix(".")
     return f"GitHub says: {sentence[:240]}."
 

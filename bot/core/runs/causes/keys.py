@@ -25,7 +25,7 @@ class _Cascade:
 
     @property
     def parts(self) -> list[str]:
-        """Those that may be a row's key. A reusable workflow can put more ids around it."""
+        """The dotted parts that may be a matrix row's key. A reusable workflow adds other ids."""
         parts = self.said.lower().split(".")
         return parts[1:] or parts
 
@@ -43,7 +43,10 @@ class _RowsByKey:
                 self._by_stem[long_key(values).lower()[:_STEM]].add(facts)
 
     def near(self, cascade: _Cascade) -> list[Facts]:
-        """A key may have a number added, and a name may be cut, so any start of the key counts."""
+        """Return the jobs that the key may name.
+
+        A key may have a number added, and a name may be cut, so any start of the key counts.
+        """
         stems = {part[:end] for part in cascade.parts for end in range(1, _STEM + 1)}
         found = {facts for stem in stems for facts in self._by_stem.get(stem, ())}
         return sorted(found, key=self._order.__getitem__)

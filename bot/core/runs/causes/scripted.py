@@ -25,7 +25,10 @@ _MAX_ROOTS = 256
 
 
 def find_scripted_victims(verdicts: Verdicts) -> None:
-    """A job that waits for others under `if: always()` is left for the rule on gates."""
+    """Find the jobs whose own scripts failed them because another job had failed.
+
+    A job that waits for others under `if: always()` is left for the rule on gates.
+    """
     signs = {
         facts: _signs(facts)
         for facts, verdict in verdicts.items()

@@ -20,7 +20,10 @@ _LOG_TAIL = 8_000
 
 
 def setup_failure(facts: Facts) -> Verdict | None:
-    """A misspelt action or image fails there too, and that is the workflow's own fault."""
+    """Blame the infrastructure for a job that failed in the runner's own first steps.
+
+    A misspelt action or image fails there too, but that is the workflow's own fault.
+    """
     job, step = facts.job, facts.failed_step
     ran = [*takewhile(lambda each: each is not step, job.steps), step] if step else []
     if not ran or not all(_RUNNERS_STEP.fullmatch(each.name) for each in ran):

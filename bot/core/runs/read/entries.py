@@ -75,7 +75,10 @@ def counts(text: str) -> dict[str, int] | None:
 
 
 def entries(lines: Sequence[PastedLine], known: set[str]) -> Iterator[PastedEntry]:
-    """`known` holds the names of jobs that the page shows elsewhere."""
+    """Split the annotations into entries.
+
+    `known` holds the names of jobs that the page shows elsewhere.
+    """
     stated = next(filter(None, (counts(line.text) for line in lines[:2])), None)
     lines = [line for line in lines if not _is_header(line.text)]
     sure = _sure_headings(lines, known)

@@ -12,7 +12,7 @@ _MAX_DEPTH = 10  # GitHub's own limit for workflows that call workflows
 
 
 def read_workflow(text: str, others: Mapping[str, str | None]) -> Workflow | None:
-    """`others` holds the text of local reusable workflows, by path."""
+    """Parse a workflow file. `others` holds the text of local reusable workflows, by path."""
     texts = {_local(path): other or "" for path, other in others.items()}
     parsed: dict[str, Workflow | None] = {}
 

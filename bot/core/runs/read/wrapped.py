@@ -11,7 +11,10 @@ _LONGEST = 400
 
 
 def unwrap(lines: Sequence[str]) -> Iterator[str]:
-    """Half of a message reads as a job's own error, and would make a victim a root."""
+    """Rejoin GitHub's messages that were wrapped over several lines.
+
+    Half of a message reads as a job's own error, and would make a victim a root.
+    """
     index = 0
     while index < len(lines):
         line, taken = _mended(lines[index : index + _MOST_LINES])

@@ -39,7 +39,10 @@ def config_text(found: CheckoutFacts) -> str:
 
 
 def workflow_text(workflows: Sequence[str], branches: Sequence[str], action: str) -> str:
-    """GitHub reads the workflows' names as patterns, so the `+` of "C++" must be escaped."""
+    """Write the action's workflow.
+
+    GitHub reads the workflows' names as patterns, so the `+` of "C++" must be escaped.
+    """
     return _TEMPLATES.get_template("workflow.yml.jinja").render(
         workflows=[re.sub(r"[*+?!\[\]\\]", r"\\\g<0>", name) for name in dict.fromkeys(workflows)],
         branches=branches,

@@ -69,7 +69,7 @@ class CheckoutFacts:
 
 
 def survey(tree: Tree, history: History, commands: Collection[str]) -> CheckoutFacts:
-    """`commands` are the names of our slash commands."""
+    """Gather the facts about a checkout. `commands` are the names of our slash commands."""
     paths = tree.paths()
     workflows = [each for each in read_workflows(tree) if not _runs_firstfail(each)]
     ci = [each for each in workflows if _CI_EVENTS & set(each.triggers)]

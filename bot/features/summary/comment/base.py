@@ -33,7 +33,7 @@ _IN_BRIEF = {
 
 
 def base_sentence(failure: Failure) -> str:
-    """With no current run of the base branch to go by, nothing is said about it."""
+    """Say what the base branch shows, or nothing if it has no current run."""
     if (base := failure.base) is None:
         return ""
     where = md.link(f"on {_branch(base)}", base.job.url if base.job else base.run.url)

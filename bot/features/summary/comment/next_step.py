@@ -20,7 +20,7 @@ _INLINE_COMMAND = 100
 
 
 def next_step(summary: Summary, config: Config) -> str:
-    """It is about the first failure, which is the likeliest to be the change's own."""
+    """Say what to do about the first failure, which is the likeliest to be the change's own."""
     step = _for_failure(summary, config) if summary.failures else _without_failure(summary, config)
     return f"**Next:** {step}" if step else ""
 
@@ -34,7 +34,7 @@ def reproduce(failure: Failure) -> str:
 
 
 def why_no_skip(summary: Summary, config: Config) -> str:
-    """A tracked mismatch on a pull request looks as if the App should have skipped it."""
+    """Explain why a tracked mismatch on a pull request started no skip."""
     tests = (note for failure in summary.failures for note in failure.tests)
     if not (
         summary.on_pull and config.skips.enabled and any(n.mismatch and n.tickets for n in tests)

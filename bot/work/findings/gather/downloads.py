@@ -38,8 +38,9 @@ async def read_once(
     download: Callable[[], AbstractAsyncContextManager[IO[bytes]]],
     read: Callable[[Path], T],
 ) -> Reading[T]:
-    """`read` is given the file's path. A file that is damaged or too large stays so: it is cached.
+    """Download and read a file, and cache the result.
 
+    `read` is given the file's path. A file that is damaged or too large stays so: it is cached.
     Only a rate limit is raised, since it holds up every other request too.
     """
 

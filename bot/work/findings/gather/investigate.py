@@ -43,7 +43,10 @@ async def investigate(
 async def verdicts_of(
     project: Project, document: Document, pull: Pull | None, *, list_passed: bool
 ) -> Findings:
-    """A run that passed at once has nothing to explain, and its jobs are listed only on request."""
+    """Give a run's jobs their causes.
+
+    A run that passed at once has nothing to explain, and its jobs are listed only on request.
+    """
     run = header(document)
     if is_green(run) and run.attempt == 1 and not list_passed:
         return Findings(Explanation(run, ()))

@@ -22,7 +22,10 @@ def root_of(url: str) -> str | None:
 
 
 def link_of(url: str, root: str) -> BuildLink | None:
-    """The URL is built afresh from the job's names, so nothing else in it reaches the server."""
+    """Recognise a link to a build under `root`.
+
+    The URL is built afresh from the job's names, so nothing else in it reaches the server.
+    """
     path = path_below(url, root) or ""
     found = next(filter(None, (form.fullmatch(path) for form in _PATHS)), None)
     # A server resolves `..` and `..;`, and would so leave the job that was checked.

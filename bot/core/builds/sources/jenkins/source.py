@@ -71,7 +71,7 @@ class Jenkins(CiSource):
         return _with(build, _with_whole(jobs, own, (build.run.name or "",), own.url))
 
     async def reports(self, build: Build, api: Api, globs: Sequence[str]) -> list[ReportFile]:
-        """One for each build that has a job: a child or a cell publishes its own."""
+        """List one report for each build with a job, since a child or a cell publishes its own."""
         pages: dict[str, str | None] = {}
         for job in build.jobs:
             if not job.verdict.job.never_ran and (link := api.link(job.key)):

@@ -65,7 +65,10 @@ def whole_build(reply: BuildReply, path: tuple[str, ...], url: str | None) -> St
 def graph_stages(
     stages: Sequence[GraphStage], base: str | None, path: tuple[str, ...] = ()
 ) -> Iterator[Stage]:
-    """A red stage is left out if a stage inside it is red. `base` is the plugin's page."""
+    """Flatten the stages that the Pipeline Graph View plugin gives.
+
+    A red stage is left out if a stage inside it is red. `base` is the plugin's page.
+    """
     for stage in stages:
         own = Stage(
             f"{base or ''}{stage.id}",
@@ -85,10 +88,11 @@ def graph_stages(
 
 
 def view_stages(stages: Sequence[ViewNode], url: str | None, path: tuple[str, ...]) -> list[Stage]:
-    """This plugin also shows as failed or aborted a stage that was skipped after such a one.
+    """Convert the stages that the Stage View plugin gives.
 
-    Such a stage has no step. Where the steps weren't read, it is known by the error, which is the
-    earlier stage's, and by lasting under a second.
+    This plugin also shows as failed or aborted a stage that was skipped after such a one. Such a
+    stage has no step. Where the steps weren't read, it is known by the error, which is the earlier
+    stage's, and by lasting under a second.
     """
     found = []
     for stage in stages:
@@ -107,7 +111,7 @@ def view_stages(stages: Sequence[ViewNode], url: str | None, path: tuple[str, ..
 
 
 def jobs_of(stages: Sequence[Stage], reasons: Sequence[Reason]) -> list[BuildJob]:
-    """`reasons` say why the build was interrupted, if it was."""
+    """Turn stages into jobs. `reasons` say why the build was interrupted, if it was."""
     aborted = sum(stage.conclusion == "cancelled" and not stage.never_ran for stage in stages)
     verdicts = [_verdict(stage, reasons, aborted) for stage in stages]
     failed = [verdict.job.name for verdict in verdicts if verdict.cause is Cause.FAILED]

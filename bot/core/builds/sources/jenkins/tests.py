@@ -19,7 +19,10 @@ _STATUSES = {
 def by_job(
     report: TestReport, stages: Mapping[str, str], otherwise: str | None
 ) -> dict[str | None, list[Report]]:
-    """`stages` gives a job's key by its stage's id. `otherwise` takes the rest."""
+    """Split a test report by job.
+
+    `stages` gives a job's key by its stage's id. `otherwise` takes the rest.
+    """
     found: dict[str | None, list[Result]] = defaultdict(list)
     for suite in report.suites:
         job = next((stages[id] for id in suite.enclosing_blocks if id in stages), otherwise)

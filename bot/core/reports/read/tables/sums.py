@@ -29,7 +29,10 @@ class Separated(NamedTuple):
 
 
 def separate_sums(rows: Sequence[CountRow]) -> Separated:
-    """A sum is known by its name, such as `Total (2 files)`, or by adding the other rows up."""
+    """Separate a table's rows for files from its totals.
+
+    A sum is known by its name, such as `Total (2 files)`, or by adding the other rows up.
+    """
     files: list[CountRow] = []
     sums: list[CountRow] = []
     section: Totals = Counter()
