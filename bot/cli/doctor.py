@@ -64,7 +64,7 @@ def _rows(checks: list[Diagnostic]) -> Iterator[list[str]]:
 
 
 async def _remote_checks(settings: Settings) -> list[Diagnostic]:
-    """Behind a proxy that doesn't work, every other request would fail for the same reason."""
+    """Check the proxy and then the App. Behind a broken proxy, all else would fail too."""
     async with aiohttp.ClientSession(cookie_jar=aiohttp.DummyCookieJar()) as session:
         proxy = await check_proxy(session, settings.api_url)
         if proxy and proxy.status is Health.PROBLEM:

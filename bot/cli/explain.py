@@ -98,7 +98,7 @@ def _fetch(link: Link | str, *, to_save: bool) -> Explained:
 
 
 def _the_run(explained: Explained) -> Findings:
-    """A saved run is one run, and a pull request may have several."""
+    """Choose the one run to save, since a pull request may have several."""
     if explained.findings[0].explanation.run.source:
         raise RefusedError("this build is saved already. --save takes its URL")
     red = [found for found in explained.findings if not is_green(found.explanation.run)]

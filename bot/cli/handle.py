@@ -170,5 +170,8 @@ def _lines(record: Mapping[str, Any], turn: Turn) -> Iterator[str]:
 
 
 def _say(text: str, is_json: bool = False) -> None:
-    """The runner obeys `##[command]` anywhere in a line, and we quote logs. No line starts `::`."""
+    """Print a line that the runner can't take for a command.
+
+    It obeys `##[command]` anywhere in a line, and we quote logs. No line starts with `::`.
+    """
     print(re.sub(r"##\[", r"##\\u005b" if is_json else "## [", text), flush=True)

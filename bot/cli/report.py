@@ -90,7 +90,7 @@ def _print(comparison: Comparison, arguments: argparse.Namespace) -> None:
 
 
 def _split(argument: str) -> tuple[str | None, str]:
-    """A path may hold `=` itself, as in `gpu=a100/junit.xml`."""
+    """Split `LABEL=PATH`. A path may hold `=` itself, as in `gpu=a100/junit.xml`."""
     label, sign, path = argument.partition("=")
     if not (sign and label and path) or os.path.lexists(argument):
         return None, argument

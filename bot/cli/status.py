@@ -72,7 +72,10 @@ def _write(path: Path, page: str) -> None:
 
 
 async def _from_github(name: str, database: Database) -> tuple[pages.Site, str | None, Skips]:
-    """Without GitHub, the repository counts as public, and the history names its main branch."""
+    """Read the main branch's name and the skips.
+
+    Without GitHub, the repository counts as public, and the history names its main branch.
+    """
     settings = credentials.with_stored(load_settings())
     site = pages.Site(name, settings.web_url, is_public=True)
     if not (settings.token or settings.app_id):

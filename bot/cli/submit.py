@@ -75,7 +75,7 @@ def _log(name: str, folder: Path) -> Path:
 
 
 def _report(path: Path, folder: Path) -> list[Path]:
-    """A job that crashed leaves no report, and its result matters most of all."""
+    """List a report's files. A missing one is only a warning, as a crashed job leaves none."""
     if path.is_file():
         return [path]
     if not path.is_dir():

@@ -174,7 +174,7 @@ class Checkout:
             return 0
 
     def _walk(self, start: str) -> Iterator[str]:
-        """Hidden folders and virtual environments are left out, as git would mostly ignore them."""
+        """List files, leaving out hidden folders and virtual environments, as git mostly would."""
         if not self._is_folder(start):
             return
         for folder, inner, files in os.walk(self.root / start):

@@ -52,7 +52,10 @@ def _read_zip(file: IO[bytes], rules: Rules) -> list[JobLog]:
 
 
 def _files_by_job(names: Iterable[str]) -> list[tuple[str, list[str]]]:
-    """GitHub saves a job whole as `3_JOB.txt`, or step by step as `JOB/2_STEP.txt`, or both."""
+    """Group a zip's files by job.
+
+    GitHub saves a job whole as `3_JOB.txt`, or step by step as `JOB/2_STEP.txt`, or both.
+    """
     whole: list[tuple[str, list[str]]] = []
     steps: dict[str, list[tuple[int, str]]] = defaultdict(list)
     logs = [n for n in names if n.endswith((".txt", ".log")) and not n.startswith("__MACOSX/")]
@@ -83,6 +86,9 @@ def _joined(archive: zipfile.ZipFile, names: Iterable[str]) -> Iterator[bytes]:
 
 
 def _is_binary(head: bytes) -> bool:
-    """One byte in ten of compressed data is a control character that text doesn't use."""
+    """Whether the data isn't text.
+
+    One byte in ten of compressed data is a control character that text doesn't use.
+    """
     sample = head[:4096]
     return len(_CONTROL.findall(sample)) > max(4, len(sample) // 20)

@@ -52,7 +52,7 @@ def _shipped_rules() -> ShippedRules:
 
 
 def _cached_finder(name: str, patterns: Sequence[str]) -> Finder:
-    """Compiling takes longer than scanning most logs. The cache is never needed, only tried."""
+    """Compile the patterns, or load them from a cache: compiling takes longer than most scans."""
     digest = sha256("\n".join(patterns).encode()).digest()
     path = user_cache_path("firstfail") / f"log-rules-{name}"
     with suppress(OSError):

@@ -89,7 +89,10 @@ def run_completed(origin: Origin, payload: Payload) -> Iterator[Task]:
 
 
 def _may_skip(origin: Origin, payload: Payload) -> bool:
-    """A fork's run opens nothing, and nor does that of a pull request to the default branch."""
+    """Whether the run may start a skip.
+
+    A fork's run opens nothing, and nor does that of a pull request to the default branch.
+    """
     run, default = payload["workflow_run"], payload["repository"]["default_branch"]
     bases = {pull["base"]["ref"] for pull in run["pull_requests"] if pull}
     own = (run["head_repository"] or {}).get("full_name") == origin.repo

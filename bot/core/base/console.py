@@ -62,7 +62,7 @@ def plain_bytes(data: bytes) -> bytes:
 
 
 def _without_first_codes(data: bytes) -> bytes:
-    """A log repeats a few codes, and deleting each in turn is faster than any pattern."""
+    """Delete the first few colour codes wherever they occur, which is faster than a pattern."""
     plain = data
     for _ in range(_FEW_CODES):
         if (first := plain.find(b"\x1b")) < 0:

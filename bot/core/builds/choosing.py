@@ -30,6 +30,6 @@ def outermost(builds: Sequence[Build]) -> list[Build]:
 
 
 def _adopted(parent: Build) -> set[str]:
-    """A child's jobs keep their keys in the parent, and their pages stay below the child's."""
+    """Return the keys of the jobs that came from child builds. Their pages are the child's."""
     page = parent.run.url or ""
     return {job.key for job in parent.jobs if not (job.verdict.job.url or page).startswith(page)}

@@ -39,7 +39,7 @@ def explain_build(build: Build) -> Explanation:
 
 
 def _with_step(job: BuildJob) -> Verdict:
-    """Jobs with a step of the same name are taken to run the same tests."""
+    """Give the job its script as a step, so that jobs which run the same tests are known."""
     own = job.verdict.job
     steps = () if own.never_ran else (Step(job.script, own.conclusion),)
     return replace(job.verdict, job=replace(own, node_id=job.key, steps=steps))

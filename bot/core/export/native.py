@@ -62,7 +62,10 @@ def _cases(skips: Sequence[Skip]) -> list[Skip]:
 
 
 def _is_gtest(skip: Skip) -> bool:
-    """The filter has no escapes: `:` and `-` would start another pattern."""
+    """Whether the name fits in a GoogleTest filter.
+
+    The filter has no escapes: `:` and `-` would start another pattern.
+    """
     return bool(_GTEST_NAME.fullmatch(skip.test)) and (skip.glob or not {"*", "?"} & {*skip.test})
 
 
@@ -73,15 +76,19 @@ def _ctest_pattern(skip: Skip) -> str:
 
 
 def _compiled_size(pattern: str) -> int:
-    """CMake spends four bytes more on each run of plain text, escape and wildcard."""
+    """Estimate the size of CMake's compiled pattern.
+
+    CMake spends four bytes more on each run of plain text, escape and wildcard.
+    """
     pieces = re.findall(r"\\.|\.\*?|[^\\.]+", pattern)
     return 3 + sum(4 + len(piece.removeprefix("\\").encode()) for piece in pieces)
 
 
 def _renamed(skips: Sequence[Skip], tree: Tree) -> dict[Skip, str]:
-    """`gtest_discover_tests` puts a case's type or value where GoogleTest has its number.
+    """Find the skips whose tests CTest knows by another name.
 
-    So `Gemm.Sum/1` may be no test to CTest, or the one whose value is 1.
+    `gtest_discover_tests` puts a case's type or value where GoogleTest has its number. So
+    `Gemm.Sum/1` may be no test to CTest, or the one whose value is 1.
     """
     numbered = {
         skip: option

@@ -85,7 +85,10 @@ def _configured_folders(tree: Tree) -> set[str]:
 
 
 def _rootdir(tree: Tree, folder: str, configured: set[str]) -> str:
-    """Without a config, pytest takes the nearest `pyproject.toml`, then the nearest `setup.py`."""
+    """Find pytest's rootdir.
+
+    Without a config, pytest takes the nearest `pyproject.toml`, then the nearest `setup.py`.
+    """
     parts = folder.split("/")
     above = ["/".join(parts[:depth]) for depth in range(len(parts), -1, -1)]
     packages = (

@@ -44,7 +44,10 @@ def weakest(judgements: Iterable[Judgement]) -> Judgement:
 def _judge_fault(
     failed: Attempt, fault: Fault, past: Past, runs: Sequence[Sequence[Attempt]]
 ) -> Judgement:
-    """Failures that can't be compared with this one neither excuse it nor let it be called new."""
+    """Give one fault its verdict.
+
+    Failures that can't be compared with this one neither excuse it nor let it be called new.
+    """
     if failed.cause is Cause.INFRASTRUCTURE and not fault.test:
         return Judgement(Standing.INFRASTRUCTURE)
     is_on_branch = failed.branch is not None and failed.branch == past.branch
@@ -135,7 +138,10 @@ def _repeats(failed: Attempt, sightings: Sequence[Sighting]) -> bool:
 
 
 def _is_fixed_since(failed: Attempt, on_branch: Sequence[Sighting]) -> bool:
-    """A run, and each re-run of it, tests the branch as it was when the run was created."""
+    """Whether the branch had the fault when this run began, and has passed since.
+
+    A run, and each re-run of it, tests the branch as it was when the run was created.
+    """
     then = next((each for each in on_branch if each.last.started <= failed.started), None)
     return bool(then and then.lasts and on_branch[0].has_passed)
 
@@ -149,7 +155,10 @@ def _failed_before(failed: Attempt, fault: Fault, past: Past) -> bool:
 def _reaching_streak(
     failed: Attempt, fault: Fault, on_branch: Sequence[Sighting], is_common: bool
 ) -> Streak | None:
-    """Where only the job is known, one red result may well be another failure."""
+    """Return the branch's current streak, if it explains this failure.
+
+    Where only the job is known, one red result may well be another failure.
+    """
     if not (streak := _current_streak(on_branch, failed)):
         return None
     is_specific = fault.test or fault.identity

@@ -63,7 +63,10 @@ def replay(lines: Iterable[tuple[int, Attempt]]) -> Iterator[tuple[int, Attempt,
 
 
 def _compared_with(failed: Attempt, main: str | None) -> str | None:
-    """A push to a topic branch is judged like a pull request. Only a trunk's has a `parent`."""
+    """Name the branch to compare a failure with.
+
+    A push to a topic branch is judged like a pull request. Only a trunk's has a `parent`.
+    """
     is_trunk = failed.branch and (failed.parent or _DEFAULTS.is_release(failed.branch))
     return failed.branch if is_trunk else failed.base or main
 

@@ -144,7 +144,10 @@ def order_on_branch(attempt: Attempt) -> tuple[float, tuple[int, bool, float]]:
 
 
 def _order_in_run(attempt: Attempt) -> tuple[int, bool, float]:
-    """Two jobs of one attempt may share a name. The one that passed is no re-run of the other."""
+    """Return a sort key for a run's attempts.
+
+    Two jobs of one attempt may share a name. The one that passed is no re-run of the other.
+    """
     number = (attempt.attempt or 0) if attempt.run else 0
     return number, bool(number) and attempt.conclusion == "failure", attempt.time
 
@@ -161,5 +164,5 @@ def _may_hide_tests(attempt: Attempt) -> bool:
 
 
 def _run(attempt: Attempt) -> Hashable:
-    """A new run of a pull request's commit tests a new merge, so the commit won't do."""
+    """Identify an attempt's run. One commit's two runs may test different merges."""
     return attempt.run or (attempt.commit and (attempt.commit, attempt.voter)) or attempt.time

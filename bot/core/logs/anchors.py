@@ -136,7 +136,10 @@ class Anchors:
         return sorted(later, key=lambda anchor: -anchor.score)
 
     def _relevant(self) -> list[Anchor]:
-        """Other steps count only where the failed one says little, as when it reports theirs."""
+        """Return the failed step's anchors.
+
+        Other steps count only where the failed one says little, as when it reports theirs.
+        """
         own = [anchor for anchor in self._best if anchor.in_failed_step]
         if any(a.rule.weight >= CLEAR_WEIGHT and not is_wrapper(a.line.body) for a in own):
             return own
@@ -164,7 +167,10 @@ class Anchors:
 
 
 def _score(anchor: Anchor, rank: int, end: int) -> float:
-    """The first of a kind is likelier the cause, and so is what the step said last."""
+    """Score an anchor.
+
+    The first of a kind is likelier the cause, and so is what the step said last.
+    """
     weight, distance = anchor.rule.weight, end - anchor.line.number
     score = weight * _REPEAT ** min(rank, 3)
     if anchor.rule is not STEP_END and is_wrapper(anchor.line.body):

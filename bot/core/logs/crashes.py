@@ -72,7 +72,10 @@ def ending(above: Iterable[Line], boundary: Boundary | None = None) -> LastLines
 
 
 def _cause(boundary: Boundary) -> str | None:
-    """A test that was running when the whole job was cancelled is not to blame."""
+    """Say what ended the process.
+
+    A test that was running when the whole job was cancelled is not to blame.
+    """
     if boundary.end is StepEnd.TIMED_OUT or boundary.exit_code == 124:  # as `timeout` exits
         return WAS_RUNNING
     if signal := _SIGNALS.get(boundary.exit_code or 0):

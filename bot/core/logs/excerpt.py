@@ -176,7 +176,7 @@ def _spread(
 
 
 def _worth(line: Line, rule: LogRule | None) -> float:
-    """When a block doesn't fit, its errors stay and its punctuation goes."""
+    """Weigh a line, so that errors stay and punctuation goes when a block doesn't fit."""
     if is_filler(line.body):
         return _FILLER
     if rule and rule.weight >= ERROR_WEIGHT:

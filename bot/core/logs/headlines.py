@@ -90,7 +90,10 @@ def _error(failure: FailedTest, by_text: Mapping[str, list[Line]], matcher: Matc
 
 
 def _title(titles: Sequence[Line], test_id: str, error: Sequence[Line]) -> Line:
-    """A test may be named as it runs, above its error, and in a summary."""
+    """Choose the line that names a test.
+
+    A test may be named as it runs, above its error, and in a summary.
+    """
     near = error[0].number if error else titles[-1].number
     words = re.findall(r"\w+", test_id)
     return max(

@@ -91,7 +91,7 @@ class Window:
         return Line(number, text, body, marker)
 
     def _is_in_private_key(self, start: int) -> bool:
-        """An excerpt may start below the line that says that this is a key."""
+        """Whether a private key began above this place, where an excerpt wouldn't see it."""
         found = self.data.rfind(b"PRIVATE KEY", max(0, start - _LONGEST_KEY), start)
         return found >= 0 and b"-----BEGIN" in self.data[max(0, found - 24) : found]
 

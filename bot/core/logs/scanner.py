@@ -193,7 +193,10 @@ class Scanner:
         )
 
     def _later_error(self, tests: Sequence[FailingTest], last_line: int) -> LogFacts | None:
-        """The shell reports a test's own crash after that test, so such a line is no news."""
+        """Find an error that came after the failing tests.
+
+        The shell reports a test's own crash after that test, so such a line is no news.
+        """
         anchors = self._anchors.breakages_after(last_line)
         if any(crashes.is_crash(test.message) for test in tests):
             anchors = [anchor for anchor in anchors if anchor.rule.name not in CRASHES]
@@ -206,7 +209,7 @@ class Scanner:
         )
 
     def _script(self, anchors: Sequence[Anchor]) -> str | None:
-        """Trouble with the runner's network, disk or memory won't repeat on another machine."""
+        """Return the failed script, unless the runner's network, disk or memory was at fault."""
         if len(self._failed_scripts) != 1 or (anchors and anchors[0].rule.name in _MACHINE_TROUBLE):
             return None
         return next(iter(self._failed_scripts))

@@ -76,7 +76,7 @@ class Conditions:
         return commands.pasteable(whole, folder, self._telling_variables()) if whole else None
 
     def _telling_variables(self) -> Mapping[str, str]:
-        """With dozens of variables, nobody can tell which ones matter."""
+        """Return the variables worth showing: of dozens, only the step's own."""
         is_few = len(self.variables) <= _MAX_VARIABLES
         return {k: v for k, v in self.variables.items() if is_few or k in self.own_variables}
 
@@ -172,7 +172,7 @@ def _with_script(conditions: Conditions, exported: Mapping[str, str]) -> Conditi
 
 
 def _may_run_tests(words: Sequence[str]) -> bool:
-    """A launcher such as `uv run` may come first."""
+    """Whether a command may run tests, perhaps behind a launcher such as `uv run`."""
     reach = len(words) if words[0] in LAUNCHERS else 3
     starts = (" ".join(words[start : start + 2]) for start in range(reach))
     return any(re.match(_TESTER, text) for text in starts) and {"pip", "-c"}.isdisjoint(words)

@@ -64,7 +64,7 @@ def message_of(main: Anchor) -> str:
 
 
 def _whole_error(anchor: Anchor) -> str:
-    """A line that ends in a colon only introduces the error."""
+    """Return an error's line, with the next two if it ends in a colon."""
     text = anchor.line.body
     following = islice(anchor.below(), 2 if text.endswith((":", ": Failure")) else 0)
     return " ".join([text, *(line.body for line in following)])

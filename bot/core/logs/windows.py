@@ -50,7 +50,10 @@ def whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """A lone `\\r` redraws a line, except in a log that starts with 64 KiB of nothing else."""
+    """Convert old line endings.
+
+    A lone `\\r` redraws a line, except in a log that starts with 64 KiB of nothing else.
+    """
     head = bytearray()
     for chunk in chunks:
         head += chunk

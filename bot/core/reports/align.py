@@ -79,7 +79,10 @@ def _shared_ids(machines: Sequence[Report], file_names: Mapping[str | None, str]
 def _by_id(
     report: Report, shared: set[str], file_names: Mapping[str | None, str]
 ) -> dict[str, Result]:
-    """Where a machine ran a test twice, a failure outweighs a pass, and a pass a skip."""
+    """Index the results.
+
+    Where a machine ran a test twice, a failure outweighs a pass, and a pass a skip.
+    """
     results: dict[str, Result] = {}
     for test in report.tests:
         name = f"{file_names[test.file]} > {test.id}" if test.id in shared else test.id

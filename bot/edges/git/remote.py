@@ -124,7 +124,7 @@ def _fetch_ref(git: Git, source: str, absent: re.Pattern[str]) -> str | None:
 
 
 def _retried(read: Callable[[], GitResult]) -> GitResult:
-    """A task reads from the remote a dozen times, so one bad reply mustn't start it over."""
+    """Retry a brief failure, so that one bad reply doesn't start a whole task over."""
     return Retrying(
         retry=retry_if_result(_failed_briefly),
         stop=stop_after_attempt(3),

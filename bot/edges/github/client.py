@@ -89,7 +89,10 @@ class GitHub:
         return self._login
 
     async def _ask_login(self) -> str:
-        """`GET /user` would answer for a person's token, but not for an App's or a workflow's."""
+        """Ask who we are.
+
+        `GET /user` would answer for a person's token, but not for an App's or a workflow's.
+        """
         if self.is_app:
             return f"{(await self.client().getitem('/app'))['slug']}[bot]"
         return str((await self.client().query("{ viewer { login } }"))["viewer"]["login"])
@@ -224,7 +227,10 @@ class Client(GitHubAPI):
 
 
 def _is_full_last_page(reply: HttpReply) -> bool:
-    """It keeps its ETag when the list grows onto a new page, which a 304 would hide."""
+    """Whether it is a listing's last page, and full.
+
+    It keeps its ETag when the list grows onto a new page, which a 304 would hide.
+    """
     is_last = reply.body.startswith(b"[") and 'rel="next"' not in reply.headers.get("link", "")
     return is_last and len(json.loads(reply.body)) >= PAGE
 

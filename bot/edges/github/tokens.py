@@ -126,7 +126,7 @@ class Tokens:
         return Token(reply["token"], time.time(), expires_at - _RENEW_BEFORE)
 
     async def _ask_within_grant(self, scope: TokenScope) -> Any:
-        """GitHub refuses a token with more than the account granted, so then ask for less."""
+        """Ask for a token, and for less if GitHub says that the account didn't grant that much."""
         try:
             return await self._ask(scope, scope.permissions)
         except GitHubError as error:

@@ -113,7 +113,10 @@ async def _setup(repo: Repo, data: Mapping[str, Any]) -> Setup:
 
 
 async def _bytes(repo: Repo, blob: Mapping[str, Any] | None, path: str, ref: str) -> bytes | None:
-    """GraphQL gives no text for a file in UTF-16, and cuts a long one at 512,000 bytes."""
+    """Return a file's content, by REST if need be.
+
+    GraphQL gives no text for a file in UTF-16, and cuts a long one at 512,000 bytes.
+    """
     if not blob:
         return None
     if blob["text"] is not None and not blob["isTruncated"]:

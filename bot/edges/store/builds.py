@@ -95,7 +95,7 @@ def _put_header(connection: sa.Connection, repo: str, name: str, build: Build) -
 
 
 def _load(connection: sa.Connection, *where: sa.ColumnElement[bool]) -> list[Build]:
-    """One statement, so that a build isn't seen between two of its states."""
+    """Load builds in one statement, so that none is seen half written."""
     of_jobs = sa.and_(build_jobs.c.build == builds.c.id, build_jobs.c.place != _LOOSE)
     query = sa.select(builds.c.id, builds.c.record, build_jobs.c.record).outerjoin(
         build_jobs, of_jobs

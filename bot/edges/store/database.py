@@ -102,7 +102,10 @@ def open_database(url: str, *, serving: bool, create: bool = False) -> Iterator[
 
 
 def _require_unicode(connection: sa.Connection) -> None:
-    """SQL_ASCII stores whatever bytes it is given, and so serves too."""
+    """Refuse a Postgres database that can't hold all text.
+
+    SQL_ASCII stores whatever bytes it is given, and so serves too.
+    """
     if connection.dialect.name == "postgresql":
         encoding = connection.exec_driver_sql("SHOW server_encoding").scalar()
         if encoding not in ("UTF8", "SQL_ASCII"):

@@ -78,7 +78,10 @@ def _drop_unused_jobs(connection: sa.Connection) -> None:
 
 
 def _job_ids(connection: sa.Connection, repo: str, new: Sequence[Attempt]) -> dict[str, int]:
-    """A workflow's file keeps one name. A branch's run renames it, so a fork's name never lasts."""
+    """Return the jobs' ids, after adding the new jobs.
+
+    A workflow's file keeps one name. A branch's run renames it, so a fork's name never lasts.
+    """
     on_branch = {_job_key(repo, each): each for each in new if each.branch}
     wanted = {_job_key(repo, each): each for each in new} | on_branch
     query = history_jobs.select().where(history_jobs.c.key.in_(wanted))
@@ -101,7 +104,10 @@ def _job_key(repo: str, each: Attempt) -> str:
 
 
 def _attempt_key(repo: str, each: Attempt) -> str:
-    """Two jobs of a run can share a name. Without a page, only what they did tells them apart."""
+    """Identify an attempt.
+
+    Two jobs of a run can share a name. Without a page, only what they did tells them apart.
+    """
     where = each.run or (each.commit, each.branch, each.pull)
     which = each.url or (each.conclusion, each.runner)
     return key_of(_job_key(repo, each), where, each.attempt, each.time, which)

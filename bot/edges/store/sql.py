@@ -72,7 +72,10 @@ def prune(connection: sa.Connection, now: float) -> None:
 
 
 def _book(connection: sa.Connection, key: str, rate: Rate, only_now: bool) -> float:
-    """A limit is a cache row that expires when all its uses are paid off."""
+    """Count one use of a rate limit, and return the wait.
+
+    A limit is a cache row that expires when all its uses are paid off.
+    """
     wait, until = rate.book(connection.scalar(_EXPIRY, {"key": _stored(key)}) or 0, time.time())
     if not (wait and only_now):
         _replace(connection, cache, key, {"value": b"", "expires_at": until})
@@ -91,5 +94,8 @@ def _delete(connection: sa.Connection, table: sa.Table[Any], key: str) -> None:
 
 
 def _stored(key: str) -> str:
-    """A key may quote a test's name, and Postgres indexes neither a NUL nor over 2,700 bytes."""
+    """Hash a key.
+
+    A key may quote a test's name, and Postgres indexes neither a NUL nor over 2,700 bytes.
+    """
     return sha256(key.encode(errors="surrogatepass")).hexdigest()

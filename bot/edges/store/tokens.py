@@ -52,5 +52,5 @@ def revoke(connection: sa.Connection, id: int) -> None:
 
 
 def _digest(secret: str) -> str:
-    """A token is 192 random bits, so a slow hash would add nothing."""
+    """Hash a token. A token is 192 random bits, so a slow hash would add nothing."""
     return sha256(secret.encode(errors="replace")).hexdigest()

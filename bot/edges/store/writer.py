@@ -49,7 +49,10 @@ class Writer:
             self._not_before = time.monotonic() + _PACE
 
     def _commit(self, batch: list[_Write]) -> None:
-        """A write that raises fails alone. Trouble with the transaction itself fails them all."""
+        """Run a batch of writes in one transaction.
+
+        A write that raises fails alone. Trouble with the transaction itself fails them all.
+        """
         values, blamed = [], batch
         try:
             with self._transaction() as connection:

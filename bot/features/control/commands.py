@@ -52,13 +52,13 @@ async def rerun(call: Invocation) -> Reply:
 
 
 async def _asked_at(call: Invocation) -> datetime:
-    """A comment may be delivered or tried again hours later, and means no run newer than itself."""
+    """Return when the comment was written. It may be handled hours later, after newer runs."""
     comment = await call.project.repo.get("/issues/comments/{id}", id=call.comment)
     return datetime.fromisoformat(comment["created_at"])
 
 
 async def _newest_runs(call: Invocation) -> list[Explanation]:
-    """Those that the summary shows. The jobs of one that passed matter only for their names."""
+    """Explain the runs that the summary shows. A green one's jobs matter only by name."""
     project, pull = call.project, call.pull
     commit = BranchCommit(pull.head_sha, pull.head_branch, pull.head_repository)
     seen = await survey(Context(project.edges, project.origin), commit)
@@ -147,7 +147,7 @@ async def _live_runs(call: Invocation) -> list[Run]:
 
 
 async def _drop_rerun(call: Invocation, run: Run) -> Reply | None:
-    """A re-run that waits for this run's end would undo the cancel."""
+    """Drop a re-run that waits for this run's end, since it would undo the cancel."""
     request = await reruns.pending(call.project, run.id)
     if request is None or not _came_before(request, call):
         return None
@@ -155,7 +155,10 @@ async def _drop_rerun(call: Invocation, run: Run) -> Reply | None:
 
 
 def _came_before(request: Rerun, call: Invocation) -> bool:
-    """A comment that is tried again finds the notes of its own later commands too."""
+    """Whether the request is older than this command.
+
+    A comment that is tried again finds the notes of its own later commands too.
+    """
     if request.comment != call.comment:
         return request.comment < call.comment
     return any(

@@ -80,7 +80,7 @@ async def rerun_job(repo: Repo, run: Run, name: str) -> None:
 
 
 async def _is_over(repo: Repo, run: Run, conflict: GitHubError) -> bool:
-    """Don't tell people that a run has ended if the conflict was another."""
+    """Whether GitHub answered with a conflict because the run has ended."""
     if "completed" in str(conflict):
         return True
     found = await find_run(repo, run.id or 0)
@@ -88,7 +88,10 @@ async def _is_over(repo: Repo, run: Run, conflict: GitHubError) -> bool:
 
 
 async def _rerun(repo: Repo, template: str, number: int | None) -> None:
-    """GitHub knows of a newer attempt before it shows it, so the task must look again."""
+    """Ask for a re-run.
+
+    GitHub knows of a newer attempt before it shows it, so the task must look again.
+    """
     try:
         await _post(repo, template, number)
     except GitHubError as error:

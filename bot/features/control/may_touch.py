@@ -191,7 +191,7 @@ def _ended_by_itself(explanation: Explanation) -> bool:
 
 
 def _had_failed(job: Job) -> bool:
-    """A step failed, and the runner's trouble came only in a later one, such as an upload."""
+    """Whether a step failed before the runner's trouble came in a later one."""
     ends = [step.conclusion for step in job.steps if step.started_at]
     later = ends[ends.index("failure") + 1 :] if "failure" in ends else []
     return any(end not in ("success", "skipped") for end in later)
@@ -211,5 +211,5 @@ def _unneeded(
 
 
 def _tests_a_change(run: Run) -> bool:
-    """A run that a person or a timer started is wanted whatever fails in the commit."""
+    """Whether a change started the run. One that a person or timer started is always wanted."""
     return is_for_pull(run) or run.event in ("push", "merge_group")

@@ -127,7 +127,7 @@ async def finish(project: Project, rerun: Rerun, ending: Ending, run: Run) -> st
 
 
 async def _report(project: Project, rerun: Rerun, ending: Ending, run: Run) -> None:
-    """An edit to the reply notifies nobody. Only trouble gets a comment, with a mention."""
+    """Report a re-run's end by editing the reply. Only trouble gets a new comment."""
     line, is_alert = words.ending(ending, run), ending.end.needs_attention
     marker = (words.alert_marker if is_alert else words.reply_marker)(rerun.comment)
     mine = await comments.own(project.repo, rerun.pull)

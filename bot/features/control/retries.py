@@ -54,7 +54,7 @@ async def retry_infrastructure(
 
 
 async def _is_proved_flake(project: Project, found: Findings, seen: Survey) -> bool:
-    """Only a first attempt is re-run for a flake: one that fails again is no longer likely one."""
+    """Whether to re-run it as a flake. One that fails a second time is probably none."""
     run, policy = found.explanation.run, project.config.policies.retry_infrastructure
     if not policy.proved_flakes or (run.attempt or 1) > 1:
         return False
@@ -86,7 +86,10 @@ async def _retries(project: Project, run: Run) -> Retries:
 
 
 async def _still_counts(run: Run, seen: Survey) -> bool:
-    """An old commit's re-run could cancel the newest one's, through their concurrency group."""
+    """Whether the run is still the newest.
+
+    An old commit's re-run could cancel the newest one's, through their concurrency group.
+    """
     if all(newest.id != run.id for newest in seen.documents):
         return False
     if is_for_pull(run):

@@ -92,5 +92,8 @@ def _claims(request: web.Request, name: str, settings: Settings) -> dict[str, An
 
 
 def _key(settings: Settings) -> bytes:
-    """Replicas share it without storing it, and a new client secret signs everyone out."""
+    """Derive the cookies' key from the client secret.
+
+    Replicas share it without storing it, and a new client secret signs everyone out.
+    """
     return hmac.digest((settings.client_secret or "").encode(), b"firstfail cookies", "sha256")

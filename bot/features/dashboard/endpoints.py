@@ -104,7 +104,7 @@ class _Pages:
         return project
 
     async def _in_turn(self, render: Callable[[], Awaitable[str]]) -> str:
-        """One page at a time leaves the database's other connections to the tasks."""
+        """Render one page at a time, to leave the database's other connections to the tasks."""
         if self._waiting >= _MAX_WAITING:
             raise UnavailableError("too many pages are being asked for")
         self._waiting += 1

@@ -71,7 +71,10 @@ class Backfill:
         return HistoryReader(connection, self._project.key).newest_attempts(ids)
 
     async def _listed(self, start: datetime, end: datetime) -> list[Document]:
-        """A filtered listing stops at 1,000 runs, so a span with more is halved."""
+        """List the runs of a span of time.
+
+        A filtered listing stops at 1,000 runs, so a span with more is halved.
+        """
         found: list[Document] = []
         for page in range(1, _SEARCH_LIMIT // 100 + 1):
             await self._leave_room()

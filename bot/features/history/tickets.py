@@ -77,7 +77,7 @@ def _red_jobs(connection: sa.Connection, project: Project) -> tuple[list[Past], 
 
 
 def _covers(issue: Issue, is_open: bool, breakage: Breakage) -> bool:
-    """A closed ticket covers the streak that it was filed for, but not one that began later."""
+    """Whether the issue is about this breakage. A closed one isn't about a later streak."""
     began = breakage.streak.first
     is_later = breakage.streak.before is not None and began.started > words.began_at(issue)
     return words.is_about(issue, breakage) and (is_open or not is_later)

@@ -78,7 +78,7 @@ async def _news(github: GitHub, progress: Progress) -> list[DeliveryAttempt]:
 
 
 async def _ask(github: GitHub, guid: str, attempt: int) -> None:
-    """One that GitHub has let go of doesn't hold up the rest."""
+    """Ask for one redelivery. One that GitHub no longer has doesn't hold up the rest."""
     try:
         await app.redeliver(github, attempt)
     except GitHubError as error:

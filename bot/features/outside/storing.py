@@ -84,7 +84,10 @@ async def store(
 async def _standing(
     project: Project, token: SubmitToken, submission: Submission, sha: str
 ) -> ResultUse:
-    """A fork's branch may be called `main` too, so such a result is kept, for its pull request."""
+    """Decide whether the result counts for a branch.
+
+    A fork's branch may be called `main` too, so such a result is kept, for its pull request.
+    """
     named = submissions.branch_named(submission)
     branch, for_pull = named or project.main, ResultUse(None, not token.quote_logs)
     if not project.is_trunk(branch):
@@ -96,7 +99,7 @@ async def _standing(
 
 
 async def _read(project: Project, submission: Submission, upload: Upload) -> _Evidence:
-    """A file that can't be read is a gap: that the job failed is worth saying all the same."""
+    """Read the log and reports. An unreadable file is a gap, and the result is still stored."""
     log, digests, gaps = None, [], []
     for file in upload.files["log"] if submission.conclusion == "failure" else ():
         try:

@@ -77,7 +77,10 @@ async def _labelled(repo: Repo, request: Merged) -> list[PickRequest]:
 async def _pick_all(
     project: Project, pull: Pull, requests: Sequence[PickRequest]
 ) -> list[Proposed]:
-    """A label proves nothing: the triage role can add one. And a permission may have been lost."""
+    """Make the picks that people with write permission asked for.
+
+    A label proves nothing, since the triage role can add one. And a permission may have been lost.
+    """
     logins = {asked.login for asked in requests if asked.login}
     writers = {login for login in logins if await people.can_write(project.repo, login)}
     asked_by = {

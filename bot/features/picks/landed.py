@@ -61,10 +61,11 @@ async def _by_merge_commit(workspace: Workspace, pull: Pull, merge: Commit) -> L
 
 
 async def _rebased(workspace: Workspace, pull: Pull, last: Commit) -> list[Commit]:
-    """A rebase keeps each commit's date and message, and a squash doesn't.
+    """Return the commits that a rebase landed.
 
-    GitHub's own ties between commits and pull requests may lag the merge, so they only rule out
-    the commits that a pull request lower in a stack has brought.
+    A rebase keeps each commit's date and message, and a squash doesn't. GitHub's own ties between
+    commits and pull requests may lag the merge, so they only rule out the commits that a pull
+    request lower in a stack has brought.
     """
     repo = workspace.project.repo
     written = [(c.authored_at, c.message) for c in await pulls.commits(repo, pull.number)]
@@ -102,7 +103,7 @@ async def as_proposal(workspace: Workspace, pull: Pull, landed: Landed) -> Propo
 def _only_skips(
     before: Branch, after: Branch, own: Proposal | None, sources: set[str], platforms: Platforms
 ) -> Proposal | None:
-    """The change is only skips if writing them afresh gives the very same files."""
+    """Recognise a change that is only skips: writing them afresh gives the very same files."""
     added = [skip for skip in after.ledger if skip not in before.ledger]
     only_adds = 0 < len(added) <= MAX_ENTRIES and set(before.ledger) <= set(after.ledger)
     if not (own or only_adds):

@@ -68,7 +68,10 @@ def due_comment(
 
 
 def _by_hand(pick: Conflicted, sign_off: bool) -> Iterator[str]:
-    """The commit is fetched by its id: a clone may lack it, or follow only one branch."""
+    """Say how to finish a pick by hand.
+
+    The commit is fetched by its id: a clone may lack it, or follow only one branch.
+    """
     landed = pick.landed
     files = listing([md.code(one_line(path, 200)) for path in pick.files], _FILES)
     yield f"On {md.code(pick.base)} it conflicts in {files}. To finish by hand, in a clone:"
@@ -88,7 +91,10 @@ def _by_hand(pick: Conflicted, sign_off: bool) -> Iterator[str]:
 
 
 def _keeping_hash_lines(landed: Landed) -> list[str]:
-    """After a conflict git drops each line of the message that starts with `#`, as a comment."""
+    """Return the options that keep a message whole.
+
+    After a conflict git drops each line of the message that starts with `#`, as a comment.
+    """
     starts = {line[:1] for commit in landed.commits for line in commit.message.split("\n")}
     free = [sign for sign in "%;@^&|~" if sign not in starts]
     return ["-c", f"core.commentChar={free[0]}"] if "#" in starts and free else []

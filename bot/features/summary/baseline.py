@@ -76,17 +76,17 @@ class Baseline:
         return self._says(OnBase.RETRIED if is_retried else OnBase.PASSED, twin.job)
 
     def _is_settled(self, verdict: Verdict) -> bool:
-        """The job ran its tests, and all that failed are known."""
+        """Whether the job ran its tests, and all that failed are known."""
         return verdict.cause is Cause.FAILED and self._tests.knows_every_failure(verdict.job)
 
     def _is_elsewhere(self, each: Occurrence, found: BaseComparison) -> bool:
-        """The same failure was found, but in a job that is neither this one nor its shard."""
+        """Whether the same failure is in a job that is neither this one nor its shard."""
         name = found.job.name if found.job else each.root.job.name
         is_other = name != each.root.job.name and not self._are_shards(each, name)
         return found.state is OnBase.SAME and is_other
 
     def _are_shards(self, each: Occurrence, other: str) -> bool:
-        """Shards divide the tests, so two jobs that both ran this one are no shards."""
+        """Whether the two jobs share one suite's tests. If both ran this test, they don't."""
         if not each.test or self._suites[other] != self._suites[each.root.job.name]:
             return False
         failed = (job.name for job, _ in each.run.failures[each.test.id])

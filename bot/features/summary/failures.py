@@ -131,7 +131,7 @@ def _error_lines(each: Occurrence) -> tuple[str, ...]:
 
 
 def _owns_excerpt(each: Occurrence) -> bool:
-    """An excerpt is of the whole job, so it may show another test's error. It is quoted once."""
+    """Whether to quote the job's excerpt here. It covers the whole job, so it is shown once."""
     if not each.test or each.cause is not Cause.FAILED:
         return True
     first, *others = each.run.failing[each.root.job]

@@ -94,7 +94,7 @@ def _occurrences(runs: Sequence[RunTests]) -> Iterator[Occurrence]:
 
 
 def _job_key(each: Occurrence) -> Hashable:
-    """Jobs are alike by a specific message, and never by an exit code."""
+    """Return the key by which jobs are grouped: a specific message, and never an exit code."""
     root, log = each.root, each.log
     if root.cause is not Cause.FAILED:
         is_lost = (

@@ -46,7 +46,10 @@ async def runs_for(
 
 
 async def _queue_runs(seen: Survey, pull: Pull, sha: str) -> dict[Run, Document]:
-    """A run from before the head commit's first one tested an older commit. Ids only grow."""
+    """List the merge queue's runs for the pull request.
+
+    A run from before the head commit's first one tested an older commit. Ids only grow.
+    """
     documents = await runs_of(seen.project.repo, sha)
     first = min((run.id or 0 for run in seen.documents), default=0)
     own = (run for run in documents if queued_pull(run) == pull.number and (run.id or 0) > first)

@@ -85,7 +85,7 @@ def _is_live(explanation: Explanation) -> bool:
 
 
 def _is_unexplained(explanation: Explanation, stopped: Sequence[Stopped]) -> bool:
-    """The run ended badly, and nobody meant it to."""
+    """Whether the run ended badly, and nobody meant it to."""
     causes = {group.verdicts[0].cause for group in stopped}
     ended_badly = not _is_live(explanation) and explanation.run.conclusion != "success"
     return ended_badly and bool(causes) and causes.isdisjoint(_DELIBERATE)

@@ -65,7 +65,7 @@ async def _in_full(call: Invocation, found: Findings, verdict: Verdict) -> str:
 
 
 def _job_named(typed: str, findings: Sequence[Findings]) -> tuple[Findings, Verdict]:
-    """Where a workflow ran twice, the job that went wrong is meant."""
+    """Find the job. Where a workflow ran twice, the one that went wrong is meant."""
     pairs = [(found, verdict) for found in findings for verdict in found.explanation.verdicts]
     pairs.sort(key=lambda pair: pair[1].cause.is_root)
     jobs = {JobName(f.explanation.run.name or "", v.job.name): (f, v) for f, v in pairs}

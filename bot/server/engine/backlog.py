@@ -197,6 +197,6 @@ def _has_equal(connection: sa.Connection, digest: str, wait: float) -> bool:
 
 
 def _claimed(connection: sa.Connection, claim: Claim) -> sa.Row[Any] | None:
-    """Nothing if the task is settled already, or has gone to another replica."""
+    """Return the task's row, unless it is settled already or has gone to another replica."""
     row = connection.execute(_OF_WORKFLOW, {"workflow": claim.workflow}).first()
     return row if row and row.replica == claim.replica else None

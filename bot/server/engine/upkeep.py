@@ -77,7 +77,7 @@ class Upkeep:
             self._worker.wake(SLOTS)
 
     async def _clear_ended(self) -> None:
-        """An ended workflow holds nothing that we need: repeats are known by the delivery's id."""
+        """Delete the ended workflows. Repeats are known by the delivery's id, not by them."""
         while ended := await DBOS.list_workflows_async(
             status=_ENDED, limit=_BATCH, load_input=False, load_output=False
         ):

@@ -135,7 +135,10 @@ class Worker:
             raise
 
     async def _finish(self, claim: Claim, follow_ups: Sequence[EncodedTask]) -> None:
-        """Its own queue is woken a moment later, when the lane is free."""
+        """Record that a task is done.
+
+        Its own queue is woken a moment later, when the lane is free.
+        """
         self._emptied.add(claim.queue)  # first, so that a task that arrives meanwhile undoes it
         due = await _until_written(
             lambda: self._database.write(self._backlog.finish, claim, follow_ups)

@@ -90,7 +90,10 @@ async def _read_log(
 async def _read_report(
     client: CiClient, build: Build, file: ReportFile
 ) -> Reading[list[tuple[str | None, Digest]]]:
-    """A file that several jobs add to is read again when one of them, or the build, ends."""
+    """Read a test report.
+
+    A file that several jobs add to is read again when one of them, or the build, ends.
+    """
     ended = [job.key for job in build.jobs if job.verdict.job.conclusion]
     state = file.job in ended if file.job else f"{len(ended)}:{build.run.status}"
     download = partial(client.download, file.url, MAX_ARTIFACT_BYTES)

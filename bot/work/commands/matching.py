@@ -60,7 +60,7 @@ def _spelling(alias: str) -> tuple[str, ...]:
 
 
 def _is_typo(typed: str, name: str) -> bool:
-    """One letter wrong, missing, extra or swapped, or two in a long name. `/retest` is no slip."""
+    """Whether one letter is wrong, missing, extra or swapped, or two in a long name."""
     if typed[0] != name[0] or abs(len(typed) - len(name)) > 2:
         return False
     at = next((at for at in range(len(name)) if typed[at : at + 1] != name[at]), len(name))

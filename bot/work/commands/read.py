@@ -89,7 +89,10 @@ def read_skip(words: Sequence[str], is_branch: Callable[[str], bool]) -> SkipWor
 
 
 def _lines(body: str) -> list[str]:
-    """A comment that is nothing but one code span was copied from the help, not quoted."""
+    """Split a comment into lines.
+
+    A comment that is nothing but one code span was copied from the help, not quoted.
+    """
     if body.startswith(_OUR_OWN):  # which on a person's token no bot's login gives away
         return []
     body = body.translate(_INVISIBLE)

@@ -140,7 +140,10 @@ def _names_other_files(issue: Issue, test: str) -> bool:
 
 
 def _names_other_classes(issue: Issue, test: str) -> bool:
-    """PyTorch runs the class `TestNN` as `TestNNCUDA`, so a class's start stands for it."""
+    """Whether the issue names only other classes.
+
+    PyTorch runs the class `TestNN` as `TestNNCUDA`, so a class's start stands for it.
+    """
     own, named = _TEST_CLASS.findall(test), _TEST_CLASS.findall(issue.text)
     return bool(own and named) and not any(each.startswith(tuple(named)) for each in own)
 

@@ -290,7 +290,7 @@ def _failure(job: _Job) -> tuple[Cause, tuple[str, ...]]:
 
 
 def _in_place_of(trigger: BuildJob, child: Build) -> list[BuildJob]:
-    """A trigger step stands for the jobs of the build that it started."""
+    """Replace a trigger step by the jobs of the build that it started."""
     own = trigger.verdict
 
     def nested(verdict: Verdict) -> Verdict:

@@ -64,7 +64,10 @@ class Go(Runner):
             self._record(_Failed(name, below, span(cursor, below=len(below))), folder)
 
     def _streamed(self, name: str, cursor: Cursor) -> list[str]:
-        """Under `-v`, output comes before the result, in runs that each name their test."""
+        """Collect a test's output.
+
+        Under `-v`, output comes before the result, in runs that each name their test.
+        """
         output: list[str] = []
         run: list[str] = []
         for line in self.details(islice(cursor.above(), _REACH), _PACKAGE_END):

@@ -181,13 +181,13 @@ class Pytest(Runner):
 
 
 def _crashed_thread(lines: list[str]) -> list[str]:
-    """A crash dumps every thread, and marks the one that it happened in."""
+    """Return the stack of the thread that crashed, from a dump of all threads."""
     starts = [at for at, line in enumerate(lines) if line.startswith("Current thread 0x")]
     return list(takewhile(str.strip, lines[starts[0] :])) if starts else lines
 
 
 def _passed(test_id: str, cursor: Cursor) -> bool:
-    """What a test prints comes between its id and its outcome."""
+    """Whether the test passed here. What a test prints comes between its id and its outcome."""
     text = cursor.line.body
     if not text.startswith(test_id):
         return text.endswith(f"PASSED {test_id}")

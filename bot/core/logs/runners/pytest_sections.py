@@ -99,7 +99,10 @@ def _is_in_file(test_id: str, file: str | None) -> bool:
 
 
 def _from_traceback(section: Section) -> list[str]:
-    """With `-rN`, or before pytest 5, nothing names the test but its section."""
+    """Work out a test's id from its section.
+
+    With `-rN`, or before pytest 5, nothing names the test but its section.
+    """
     if section.title.endswith(".py"):
         return [section.title]
     name, bracket, parameters = section.title.partition("[")

@@ -110,7 +110,10 @@ def progress_failure(text: str, above: str) -> str | None:
 
 
 def _passed(cursor: Cursor) -> bool:
-    """What a test prints, and its docstring, come between its name and its outcome."""
+    """Whether the test passed here.
+
+    What a test prints, and its docstring, come between its name and its outcome.
+    """
     if not re.match(_STARTED, cursor.line.body):
         return False
     for line in chain([cursor.line], islice(cursor.below(), 200)):
@@ -122,7 +125,7 @@ def _passed(cursor: Cursor) -> bool:
 
 
 def _is_ruled_off(cursor: Cursor) -> bool:
-    """Other programs print `ERROR: words (a.b)` too."""
+    """Whether unittest's rulers surround the line. Others print `ERROR: words (a.b)` too."""
     neighbours = chain(islice(cursor.above(), 1), islice(cursor.below(), 2))  # past a docstring
     return any(line.body.endswith(("=" * 70, "-" * 70)) for line in neighbours)
 

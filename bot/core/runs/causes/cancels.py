@@ -69,7 +69,7 @@ def _by_the_app(stopped: list[Facts], verdicts: Verdicts, reason: str) -> None:
 
 
 def _by_itself(stopped: list[Facts], verdicts: Verdicts, run: Run) -> None:
-    """A step or a job that runs after a failure cancelled the run: that failure is the root."""
+    """Blame a failure for a cancel that the run's own later step or job made."""
     logins = {verdicts[facts].because or "" for facts in stopped} - {""}
     by_person = any(not login.endswith("[bot]") for login in logins)
     cancellers = {
@@ -150,7 +150,7 @@ def _through_a_job(verdicts: Verdicts) -> dict[Facts, str]:
 
 
 def _just_before(stopped: list[Facts], verdicts: Verdicts) -> dict[Facts, str]:
-    """No step shows it, but a workflow's own token cancelled the run right after a failure."""
+    """Find the failures right after which a workflow's own token cancelled the run."""
     first = earliest(stopped)
     return {
         root: "The run was cancelled with a workflow's own token moments later."
@@ -164,7 +164,7 @@ def _just_before(stopped: list[Facts], verdicts: Verdicts) -> dict[Facts, str]:
 
 
 def _went_on(facts: Facts) -> bool:
-    """The cancellation hit a later step, so it isn't what failed the earlier one."""
+    """Whether a step failed before the cancel hit a later one, so not because of the cancel."""
     results = [step.conclusion for step in facts.job.steps]
     return "failure" in results and "cancelled" in results[results.index("failure") :]
 

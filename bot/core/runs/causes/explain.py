@@ -59,7 +59,7 @@ def explain_with_workflow(run: Run, workflows: Mapping[str, str]) -> Explanation
 
 
 def _judge(jobs: Sequence[Facts], run: Run) -> list[Verdict]:
-    """Each pass refines the verdicts of those before it, from what is said to what is inferred."""
+    """Give the verdicts, in passes that go from what GitHub says to what is inferred."""
     verdicts: Verdicts = {facts: own_verdict(facts, run) for facts in jobs}
     name_roots(verdicts)
     cancels.whole_run(verdicts, run)
@@ -86,7 +86,7 @@ def _earlier_verdicts(run: Run) -> Iterator[Verdict]:
 
 
 def _from_its_attempt(now: Verdict, then: Verdict | None, passing: set[str]) -> Verdict:
-    """A job that was carried over was stopped by what happened in its own attempt."""
+    """Explain a job that was carried over by what happened in its own attempt."""
     if then is None or then.cause is Cause.UNKNOWN or then.cause is Cause.PASSED:
         return now
     notes = [f"This result is from attempt {now.job.attempt}: the job wasn't run again."]

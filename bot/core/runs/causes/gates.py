@@ -81,7 +81,7 @@ def find_gates(verdicts: Verdicts, needs: Needs) -> None:
 
 
 def _likelihood(facts: Facts) -> tuple[bool, float]:
-    """A gate is among the last jobs to start."""
+    """Rank a job as a possible gate, which is among the last jobs to start."""
     return bool(_sign(facts)), facts.job.started_at.timestamp() if facts.job.started_at else 0
 
 
@@ -130,7 +130,7 @@ def _before(other: Facts, gate: Facts) -> bool:
 
 
 def _by_looks(facts: Facts, verdicts: Verdicts) -> str | None:
-    """Without the workflow file: a brief job, after one that went wrong, that reads like a gate."""
+    """Recognise a gate without the workflow file: a brief job after one that went wrong."""
     if facts.failed_step and _HOUSEKEEPING.match(facts.failed_step.name):
         return None
     if sign := _sign(facts) or _bare_and_last(facts, verdicts):
@@ -153,7 +153,10 @@ def _sign(facts: Facts) -> str | None:
 
 
 def _is_bare(facts: Facts, in_cancelled_run: bool) -> bool:
-    """Only `if: always()` starts a job in a run that was cancelled, so it may have more steps."""
+    """Whether it did almost no work.
+
+    Only `if: always()` starts a job in a run that was cancelled, so it may have more steps.
+    """
     job = facts.job
     if _work(facts) > (3 if in_cancelled_run and job.started_at else 1) or job.never_ran:
         return False
@@ -161,7 +164,7 @@ def _is_bare(facts: Facts, in_cancelled_run: bool) -> bool:
 
 
 def _bare_and_last(facts: Facts, verdicts: Verdicts) -> str | None:
-    """A gate can be called anything, but it checks nothing out and waits for all the others."""
+    """Recognise a gate of any name: it checks nothing out, and waits for all the others."""
     job = facts.job
     if not _is_bare(facts, any(verdict.cause in _RUN_WIDE for verdict in verdicts.values())):
         return None
@@ -184,7 +187,7 @@ def _bare_and_last(facts: Facts, verdicts: Verdicts) -> str | None:
 
 
 def _by_message_alone(facts: Facts, verdicts: Verdicts) -> str | None:
-    """A paste of the gate alone can still say that the fault is elsewhere."""
+    """Recognise a gate that was pasted alone, by an error that blames other jobs."""
     if len(verdicts) == 1 and any(_MESSAGE.search(text[:300]) for text in facts.errors):
         return "Its error is about other jobs, which the input doesn't show."
     return None

@@ -141,7 +141,7 @@ def _among_collisions(roots: list[Facts], fitting: list[Facts], cascade: _Cascad
 
 
 def _confirm(root: Facts, cascade: _Cascade, verdicts: Verdicts) -> None:
-    """GitHub says that this job failed, whatever else happened to it afterwards."""
+    """Mark the job as failed, since GitHub names it as the cause."""
     verdict = verdicts[root]
     if verdict.cause in (Cause.PASSED, Cause.RUNNING, Cause.SKIPPED):
         return
@@ -173,7 +173,7 @@ def _blame(root: Facts, cascade: _Cascade, verdicts: Verdicts, guess: str | None
 
 
 def _by_likeness(cascade: _Cascade, roots: list[Facts], verdicts: Verdicts, *, only: bool) -> None:
-    """Custom names hide the key, so look for the one root that can be meant."""
+    """Look for the one root that a key can mean, where custom job names hide the key."""
     chosen: dict[Facts, list[Facts]] = defaultdict(list)
     lost = []
     shared = set.intersection(*(set(words(victim.name)) for victim in cascade.victims))
@@ -253,7 +253,7 @@ def _in_key(word: str, cascade: _Cascade) -> bool:
 
 
 def _reordered(root: Facts, cascade: _Cascade, default: bool) -> bool:
-    """`(0, 1)` has the words of the key `_1_0`, and is another row."""
+    """Whether the name has the key's words in another order, as `(0, 1)` has of `_1_0`."""
     key = words(cascade.parts[-1])
     values = [words(values.replace(".", " ")) for _, values, _ in suffixes(root.name)]
     return all(word.isdigit() for word in key) and any(

@@ -89,7 +89,10 @@ def _definition(facts: Facts) -> Hashable:
 
 
 def _blocker(level: Level, needs: Needs, verdicts: Verdicts, run: Run) -> Facts | None:
-    """A need is to blame if the job's `if:` is false now, but might have held had all passed."""
+    """Find the job that kept this one from running.
+
+    A need is to blame if the job's `if:` is false now, but might have held had all passed.
+    """
     bad = {
         name: [job for job in needs.named(level, name) if fails_dependants(job, verdicts[job])]
         for name in level.spec.needs

@@ -114,7 +114,10 @@ def _may_fail(facts: Facts) -> bool:
 
 
 def _stopped(facts: Facts) -> Verdict | None:
-    """These messages outrank a failed step: the signal that stops a job often fails one."""
+    """Return the verdict of a message that says why the job was stopped.
+
+    It outranks a failed step, since the signal that stops a job often fails one.
+    """
     for kind, cause in (
         (MessageKind.FAIL_FAST, Cause.FAIL_FAST),
         (MessageKind.SUPERSEDED, Cause.SUPERSEDED),

@@ -15,7 +15,10 @@ def split_reporters(listed: list[Facts], *, has_workflow: bool) -> tuple[list[Fa
 
 
 def _is_reporter(facts: Facts, has_workflow: bool) -> bool:
-    """It has no steps, runner or labels, and nothing shows a job that couldn't start."""
+    """Whether it is a check that a tool posted, and no job.
+
+    It has no steps, runner or labels, and nothing shows a job that couldn't start.
+    """
     job = facts.job
     if not job.never_ran or job.labels or facts.said or facts.place:
         return False

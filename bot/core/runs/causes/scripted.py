@@ -67,12 +67,15 @@ def _signs(facts: Facts) -> tuple[str, bool] | None:
 
 
 def _has_more(facts: Facts) -> bool:
-    """The failure kept later steps from running, so the job isn't only a check of the others."""
+    """Whether it had more to do than check other jobs: it has later steps, or a matrix."""
     return any(step.conclusion == "skipped" for step in facts.job.steps) or bool(facts.matrices)
 
 
 def _named(text: str, roots: Sequence[Facts]) -> list[Facts]:
-    """A name that is a plain word, such as `test`, counts only where it is set apart as a name."""
+    """Return the roots that a text names.
+
+    A name that is a plain word, such as `test`, counts only where it is set apart as a name.
+    """
     return [root for root in roots if root.name in text and re.search(_pattern(root.name), text)]
 
 

@@ -44,7 +44,10 @@ def _apply(verdicts: Verdicts, rule: Callable[[Facts], Verdict | None]) -> None:
 
 
 def _like_the_others(facts: Facts, told: list[Facts], verdicts: Verdicts) -> Verdict | None:
-    """Jobs that hadn't started get no message, and a paste can be cut short."""
+    """Give a job without a message the cause of those that were stopped with it.
+
+    Jobs that hadn't started get no message, and a paste can be cut short.
+    """
     for wanted in (Cause.FAIL_FAST, Cause.CANCELLED_BY_ACTOR, Cause.SUPERSEDED):
         for other in told:
             verdict = verdicts[other]
@@ -109,7 +112,10 @@ def _seconds(moment: datetime | None) -> float:
 
 
 def _fails_fast(root: Facts, finished: Mapping[str, list[Facts]]) -> bool:
-    """A sibling that worked on long after the failure shows that `fail-fast` is off."""
+    """Whether the matrix has `fail-fast` on.
+
+    A sibling that worked on long after the failure shows that `fail-fast` is off.
+    """
     written = [level.spec.fail_fast for level in root.place if level.spec.has_matrix]
     if written and len(written) == len(root.matrices):
         return any(written)

@@ -48,7 +48,7 @@ def _advance(older: list[Job], newer: list[Job], unfinished: bool) -> tuple[list
 
 
 def _identity(job: Job) -> object:
-    """A copy has a new id, but the name, times and result of the job that it stands for."""
+    """Identify a job across attempts: a copy has a new id, but the same name and times."""
     return job.name, job.started_at, job.completed_at, job.conclusion
 
 

@@ -58,7 +58,7 @@ def _dedent(lines: Sequence[str]) -> list[str]:
 
 
 def _last_frame(lines: list[str]) -> list[str]:
-    """`gh run watch` prints the run again and again."""
+    """Keep the last of the screens that `gh run watch` prints."""
     starts = [index for index, line in enumerate(lines) if _HEADER.fullmatch(line)]
     return lines[starts[-1] :] if starts else lines
 
@@ -82,7 +82,7 @@ def _header(lines: Sequence[str]) -> Run:
 
 
 def _run_conclusion(run: Run, text: str) -> str | None:
-    """The advice at the end differs between a run that failed and one that was cancelled."""
+    """Read the run's conclusion, which the advice at the end gives away."""
     if watched := _WATCHED.search(text):
         return watched[1]
     if "To see what failed, try" in text:

@@ -59,7 +59,10 @@ def read_page(raw: Sequence[str]) -> Run | None:
 
 
 def _only_outage(job: Job) -> bool:
-    """GitHub puts its own server errors on the run, so their heading may not be a job."""
+    """Whether all its annotations are about an outage.
+
+    GitHub puts its own server errors on the run, so their heading may not be a job.
+    """
     said = (recognize(note.message) for note in job.annotations or ())
     return all(message and message.kind is MessageKind.OUTAGE for message in said)
 

@@ -147,7 +147,7 @@ def _test_list(failure: Failure, config: Config, detail: Detail) -> str:
 
 
 def _other_jobs(failure: Failure) -> str:
-    """What became of the first test elsewhere. That cancelled jobs have no result goes unsaid."""
+    """Say in which other jobs the first test passed or was skipped."""
     if not failure.tests or not ((note := failure.tests[0]).passed_in or note.skipped_in):
         return ""
     places = {"passed in": note.passed_in, "was skipped in": note.skipped_in}
@@ -159,7 +159,10 @@ def _other_jobs(failure: Failure) -> str:
 
 
 def _tickets(failure: Failure, config: Config) -> str:
-    """Several tests have their tickets in their list. Only a mismatch is expected to have one."""
+    """Name a single test's tickets.
+
+    Several tests have their tickets in their list. Only a mismatch is expected to have one.
+    """
     if failure.test_count != 1:
         return ""
     if tracked := _tracked(failure.tests, config):
@@ -170,7 +173,7 @@ def _tickets(failure: Failure, config: Config) -> str:
 
 
 def _tracked(notes: Sequence[TestNote], config: Config) -> str:
-    """Only if each of the tests has a ticket."""
+    """Name the tests' tickets, if each test has one."""
     if not notes or not all(note.tickets for note in notes):
         return ""
     tickets = dict.fromkeys(ticket for note in notes for ticket in note.tickets or ())

@@ -105,14 +105,14 @@ def _rerun(summary: Summary, run: Run, config: Config) -> str:
 
 
 def _can_type_rerun(summary: Summary, run: Run) -> bool:
-    """The command takes only the runs of Actions on the pull request's own branch."""
+    """Whether `/rerun` reaches the run: only those of Actions on the pull request's branch."""
     own_branches = {each.head_branch for each in summary.runs if is_for_pull(each)} - {None}
     is_own = not own_branches or run.head_branch in own_branches
     return summary.on_pull and is_own and not (run.source or queued_pull(run))
 
 
 def _skip(summary: Summary, failure: Failure, config: Config) -> str:
-    """Offered for a few tests only: many that fail together are one breakage, to be fixed."""
+    """Offer `/skip` for a few tests. Many that fail together are a breakage to be fixed."""
     total = sum(each.test_count for each in summary.failures) + sum(summary.unread_tests.values())
     few = 0 < failure.test_count <= _MAX_SKIPPED and total <= config.skips.max_failures
     whole_file = any(note.test.id.endswith(".py") for note in failure.tests)

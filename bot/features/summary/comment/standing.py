@@ -68,7 +68,10 @@ def past_in_brief(failure: Failure) -> str:
 
 
 def _broken(failures: list[Failure]) -> str:
-    """A headline is plain text too, so it names only a branch that needs no escaping."""
+    """Say since when the base branch is broken.
+
+    A headline is plain text too, so it names only a branch that needs no escaping.
+    """
     pasts = [each.past for each in failures if each.standing is Standing.BROKEN]
     streaks = [past.streak for past in pasts if past and past.streak]
     branch = pasts[0].branch if pasts[0] else None

@@ -43,7 +43,10 @@ async def base_runs(project: Project, run: Run, branch: str) -> tuple[BaseRun, .
 
 
 async def _base_builds(project: Project, run: Run, branch: str) -> tuple[BaseRun, ...]:
-    """Submitted jobs arrive one by one, so even a build that has ended may have only some."""
+    """Return the base branch's last few builds.
+
+    Submitted jobs arrive one by one, so even a build that has ended may have only some.
+    """
     commits = await actions.recent_commits(project.repo, branch, MAX_COMMITS)
     since = run.started_at and run.started_at - MAX_AGE
     bases = []

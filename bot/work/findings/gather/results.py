@@ -119,10 +119,11 @@ async def _artifacts(project: Project, found: Findings, others: Sequence[Job]) -
 
 
 async def _listing(project: Project, found: Findings) -> list[Artifact]:
-    """A large run's listing takes several requests, and changes with every job that ends.
+    """List a run's artifacts.
 
-    So while the run is live, it is read again only when the failed jobs have doubled, or for a
-    failed job whose log names no test.
+    A large run's listing takes several requests, and changes with every job that ends. So while the
+    run is live, it is read again only when the failed jobs have doubled, or for a failed job whose
+    log names no test.
     """
     run, roots = found.explanation.run, found.explanation.roots
     read = partial(actions.artifacts, project.repo, run)

@@ -120,7 +120,10 @@ class Jenkins(CiSource):
     async def _stages(
         self, reply: BuildReply, link: BuildLink, api: Api, path: _Path
     ) -> list[BuildJob]:
-        """Either plugin may be absent, and the newer one has had two addresses."""
+        """Fetch a pipeline's stages.
+
+        Either plugin may be absent, and the newer one has had two addresses.
+        """
         for base in (f"{link.url}stages/", f"{link.url}pipeline-overview/"):
             if tree := await api.find(f"{base}tree"):
                 found = stages.graph_stages(self.convert(tree, Graph).data.stages, base, path)
@@ -139,7 +142,7 @@ class Jenkins(CiSource):
     async def _with_log(
         self, job: BuildJob, stage: ViewNode, link: BuildLink, api: Api
     ) -> BuildJob:
-        """Blue Ocean has a step's whole log. Without it, this plugin has the last 10 kB."""
+        """Find the failed step's log: whole in Blue Ocean, or its last 10 kB in Stage View."""
         red = (step for step in stage.stage_flow_nodes or () if step.status != "SUCCESS")
         if not (step := next(red, None)):
             return job
@@ -155,7 +158,10 @@ def _api_url(link: BuildLink) -> str:
 
 
 def _header(reply: BuildReply, link: BuildLink, sha: str | None) -> Build:
-    """A build also lists the revisions of its shared libraries, so only a match says anything."""
+    """Describe the build without its jobs.
+
+    It also lists its shared libraries' revisions, so it has a commit only if one matches `sha`.
+    """
     actions = [action for action in reply.actions if action]
     heads = [action.revision for action in actions if action.revision]
     checkouts = [each for a in actions if (each := a.last_built_revision) and each.sha == sha]
@@ -188,7 +194,7 @@ def _header(reply: BuildReply, link: BuildLink, sha: str | None) -> Build:
 def _with_whole(
     jobs: list[BuildJob], reply: BuildReply, path: _Path, url: str | None
 ) -> list[BuildJob]:
-    """The build is a job itself unless a part of it explains how it ended.
+    """Add the build itself as a job, unless a part of it explains how it ended.
 
     If it passed, its script caught what failed in it, as `catchError` and `retry` do.
     """
@@ -211,7 +217,7 @@ def _reasons(reply: BuildReply) -> list[Reason]:
 
 
 def _cells(reply: BuildReply, path: _Path) -> list[Stage]:
-    """A matrix also lists each cell that it left out, by the last build that ran it."""
+    """List the cells that a matrix build ran. It also names older builds' cells."""
     numbers = [cell.number or 0 for cell in reply.runs]
     return [
         whole_build(cell, (*path, unquote(cell.url.rstrip("/").split("/")[-2])), cell.url)

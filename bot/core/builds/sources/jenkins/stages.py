@@ -153,7 +153,10 @@ def _verdict(stage: Stage, reasons: Sequence[Reason], aborted: int) -> Verdict:
 
 
 def _aborted(job: Job, reasons: Sequence[Reason], *, is_alone: bool) -> Verdict:
-    """Jenkins gives the reason for the whole build, and not for each stage that it stopped."""
+    """Say why a stage was aborted.
+
+    Jenkins gives the reason for the whole build, and not for each stage that it stopped.
+    """
     for reason in reasons:
         if "ExceededTimeout" in reason.kind:
             evidence = ("The build was aborted at a time limit.",)

@@ -117,7 +117,10 @@ class PytestRun:
         return defaultdict(Counter, {**self.marks, None: self._stated - placed})
 
     def _attach_sections(self, status: Status, failing: set[str]) -> None:
-        """A section's title has no file, but sections come in the order of the failures."""
+        """Give each failure its traceback.
+
+        A section's title has no file, but sections come in the order of the failures.
+        """
         if not (sections := [section for section in self.sections if section.status == status]):
             return
         ids: defaultdict[str, deque[str]] = defaultdict(deque)

@@ -67,7 +67,10 @@ class CountTable:
             yield replace(with_cut_noted(report), cut_short=self.cut_short or self._has_odd_cell)
 
     def _is_shifted(self, cells: Sequence[str]) -> bool:
-        """An empty cell leaves no trace between spaces, and an unquoted `1,200` makes two."""
+        """Whether the cells may be in the wrong columns.
+
+        An empty cell leaves no trace between spaces, and an unquoted `1,200` makes two.
+        """
         if self.separator in (SPACES, ONE_SPACE) and len(cells) <= max(self._columns):
             return self.has_counts(cells)
         return any(cell.isdigit() for cell in cells[len(self.header.cells) :])

@@ -78,7 +78,10 @@ class ResultTable:
         return " ".join(cell for cell in others.values() if not _DURATION.fullmatch(cell)) or None
 
     def _is_unread(self, id: str, word: str, columns: Sequence[int]) -> bool:
-        """Under one of several machines, an empty cell or a dash only means that it didn't run."""
+        """Whether a test's row has a result that wasn't understood.
+
+        Under one of several machines, an empty cell or a dash only means that it didn't run.
+        """
         is_test = (self.header or TEST_NAME.fullmatch(id)) and not SUM_NAME.fullmatch(id)
         return bool(is_test) and not (len(columns) > 1 and count_in(word) == 0)
 
