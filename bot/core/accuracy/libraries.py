@@ -53,8 +53,9 @@ _COUNTS = re.compile(
     r"(?: / | out of | element\(s\) \(out of | \(.{1,12}\) in shape \S+ \()(\d{1,18})"
 )
 _SHARE = r"(?:mismatch:? |values are different \(|other locations \()# ?%"
+_SCALAR = rf"(?:np\.\w+\()?({NUMBER})\)?"  # NumPy 2 prints `np.float64(0.5)`
 _PAIR = re.compile(
-    rf"({NUMBER}) \(ACTUAL\), ({NUMBER}) \(DESIRED\)|ACTUAL: ({NUMBER})\nDESIRED: ({NUMBER})$",
+    rf"({NUMBER}) \(ACTUAL\), ({NUMBER}) \(DESIRED\)|ACTUAL: {_SCALAR}\nDESIRED: {_SCALAR}$",
     re.MULTILINE,
 )
 

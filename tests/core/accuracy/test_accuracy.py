@@ -23,6 +23,12 @@ def test_other_failures_are_not_mismatches(message):
     assert mismatch(message) is None
 
 
+def test_a_scalar_is_read_as_numpy_2_prints_it():
+    said = "Arrays are not almost equal to 4 decimals\n ACTUAL: {}\n DESIRED: 1.5".format
+    assert describe(mismatch(said("np.float64(1.5003)"))) == "2× the tolerance"
+    assert describe(mismatch(said("np.float32(nan)"))) == "NaN in the result"
+
+
 def test_reads_through_a_logs_decoration():
     lines = (
         f"2025-01-02T03:04:05.6789012Z \x1b[31mE       {s}\x1b[0m" for s in NOT_CLOSE.split("\n")
