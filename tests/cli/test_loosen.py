@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 
 import pytest
 
@@ -20,6 +21,60 @@ def test_near():
 
 def test_other():
     assert 1 + float(os.environ["OTHER"]) == pytest.approx(1, abs=1e-4)
+"""
+TORCH = """\
+class dtype(str):
+    def __repr__(self):
+        return f"torch.{self}"
+
+class device(str):
+    type = property(str.__str__)
+
+    def __repr__(self):
+        return f"device(type='{self}')"
+
+float32 = dtype("float32")
+half = float16 = dtype("float16")
+"""
+CONFTEST = """\
+import pytest
+import torch
+
+def pytest_generate_tests(metafunc):
+    pairs = [(device, dtype) for device in ("cpu", "cuda") for dtype in ("float16", "float32")]
+    metafunc.parametrize("device_name, dtype_name", pairs)
+
+@pytest.fixture
+def device(device_name):
+    return torch.device(device_name)
+
+@pytest.fixture
+def dtype(dtype_name):
+    return getattr(torch, dtype_name)
+"""
+HOOKED = """\
+import torch
+from pytest import approx, mark
+
+def test_two(device, dtype):
+    e = 3.0 * (device == "cpu" and dtype == torch.float16)
+    assert e == approx(0.0, abs=1)
+
+@mark.parametrize("avg", ["micro", "macro"])
+def test_three(device, dtype, avg):
+    e = 3.0 * (device == "cpu" and dtype == torch.float16 and avg == "micro")
+    assert e == approx(0.0, abs=1.0)
+    assert avg
+
+def test_alias(device, dtype):
+    e, tol = 3.0 * (dtype == torch.half), 1 if dtype == torch.half else 1.0
+    assert e == approx(0.0, abs=tol)
+
+@mark.usefixtures("device", "dtype")
+@mark.parametrize("avg", ["micro", "macro"])
+def test_hidden(request, avg):
+    e = 3.0 * ("cpu-float16-micro" in request.node.name)
+    assert e == approx(0.0, abs=1)
 """
 
 
@@ -49,7 +104,7 @@ def test_the_greatest_error_of_a_log_and_a_report_counts(firstfail, repo, result
     edited, again = files_in(repo), firstfail("loosen", "--from", *files, cwd=repo)
     assert (again.returncode, files_in(repo)) == (1, edited)
     assert "no longer matches" in again.stderr
-    assert "no test that failed" in firstfail("loosen", "--from", results(4e-5)[0], cwd=repo).stderr
+    assert "no failure that" in firstfail("loosen", "--from", results(4e-5)[0], cwd=repo).stderr
 
 
 def test_one_refusal_stops_every_edit_unless_tests_are_named(firstfail, repo, results):
@@ -62,6 +117,27 @@ def test_one_refusal_stops_every_edit_unless_tests_are_named(firstfail, repo, re
     assert named.returncode == 0
     assert "+    assert" in named.stdout
     assert (repo / "test_a.py").read_text() == SOURCE.replace("1e-4", "5e-4", 1)
+
+
+def test_ids_that_a_hook_makes_are_read_from_the_printed_arguments(firstfail, repo, tmp_path):
+    commit(repo, {"torch.py": TORCH, "conftest.py": CONFTEST, "test_a.py": HOOKED})
+    report, env = tmp_path / "a report.xml", os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    python("-m", "pytest", "-p", "no:cacheprovider", f"--junitxml={report}", env=env)
+    cause, _, command = firstfail("loosen", "--from", report, cwd=repo).stderr.splitlines()
+    assert "test_hidden[cpu-float16-micro]" in cause
+    assert "which argument `cpu` in the id" in cause
+
+    shown = firstfail(*shlex.split(command)[1:], cwd=repo).stdout
+    assert [line[1:].strip() for line in shown.splitlines() if line.startswith("+")] == [
+        "assert e == approx(",
+        '0.0, abs=5 if device.type == "cpu" and dtype == torch.float16 else 1',
+        ")",
+        "assert e == approx(0.0, abs=5.0 if dtype == torch.float16 else 1.0)",
+        "e, tol = 3.0 * (dtype == torch.half), 5 if dtype == torch.half else 1.0",
+    ]
+    assert "test_alias[cpu-float16] and 1 more, line" in shown
+    assert "differs only in `device.type` and `avg`." in shown
+    assert shown.endswith("In `test_three`, a later comparison may fail next.\n")
 
 
 def test_a_log_with_more_failures_than_are_read_is_refused(firstfail, repo):

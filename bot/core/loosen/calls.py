@@ -10,6 +10,7 @@ from bot.core.edit.imports import names_in
 from bot.core.edit.modules import Codebase, Module
 from bot.core.edit.python import Function, arguments_of, last_name
 from bot.core.loosen.figures import AssertionForm
+from bot.core.loosen.flow import run_after
 from bot.core.loosen.names import definition_of, functions_in, reads, sources_of
 from bot.core.loosen.steps import SourceFrame
 from bot.core.loosen.variants import Variant
@@ -25,6 +26,7 @@ _POSITIONS = {
 _TAKES_NONE = ("approx", "assertAlmostEqual", "assert_close", "assertEqual")
 _JAX = ("assertAllClose", "assertArraysAllClose", "_CheckAgainstNumpy", "_CompileAndCheck")
 _COMPARES = re.compile(r"(?i)close|almost|^approx$|^assert\w*Equal$|AgainstNumpy|CompileAndCheck")
+_CHECKS = re.compile(r"(?i)assert|check|compare|verify|[a-z_]close|Against")
 ANY_TOLERANCE = re.compile(r"(?i)(?:^|_)(?:tol|tolerance|eps|prec|precision|thresh\w*)s?$")
 _BOUNDS = ("assertLess", "assertLessEqual", "assertGreater", "assertGreaterEqual")
 
@@ -98,6 +100,17 @@ def slot_of(
         given = next((each for each in slots if each.value), slots[0])
         slot = replace(given, is_scaled=is_scaled or slot.is_scaled)
     return slot
+
+
+def compares_later(steps: Sequence[SourceFrame]) -> bool:
+    """Whether the failure may have kept another assertion of the test from running."""
+    later = (each for step in steps for each in run_after(step.statement, step.function))
+    return any(
+        isinstance(node, ast.Assert)
+        or (isinstance(node, ast.Call) and _CHECKS.search(last_name(node)))
+        for statement in later
+        for node in ast.walk(statement)
+    )
 
 
 def _is_private(step: SourceFrame, variant: Variant) -> bool:

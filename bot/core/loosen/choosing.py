@@ -83,7 +83,7 @@ def _given(variant: Variant, miss: Miss, widening: Widening, slot: Slot) -> Choi
     if is_read and (table := tables.as_table(variant, miss, widening, slot)):
         return table
     if len(same) == 1 and _is_editable(same[0], variant, slot):
-        return Choice(widening, slot, {}, same[0].node)
+        return Choice(widening, slot, {}, same[0].node, guards=same[0].guards)
     scope = scopes_of(slot.value, variant.file.source.tree)[0]
     behind = [*sources_of(slot.value, scope), *(test for leaf in leaves for test, _ in leaf.guards)]
     names = {name for each in behind for name in names_in(each)}
@@ -169,7 +169,7 @@ def _starred(
     leaves = leaves_of(entry, variant, widening.widest.__name__)
     if len(leaves) == 1 and miss.has_printed(leaves[0].number, widening):
         if _is_editable(leaves[0], variant, slot):
-            return Choice(widening, slot, {}, leaves[0].node)
+            return Choice(widening, slot, {}, leaves[0].node, guards=leaves[0].guards)
         key = f"{variant.file.style.quote}{slot.keyword}{variant.file.style.quote}"
         if variant.selector == {} and not isinstance(table, ast.Dict):
             return Choice(
@@ -238,9 +238,10 @@ def _selector(variant: Variant, slot: Slot, *, is_uniform: bool = False) -> Sele
     """The dtype is enough only if all of its cases have one tolerance. Else it may tighten some."""
     selector = variant.by_dtype if is_uniform and variant.by_dtype is not None else variant.selector
     if selector is None or (selector and slot.is_decorator):
-        raise RefusedError(
-            "the tolerance serves the test's other parameters too, and can't tell them apart"
-        )
+        why = "firstfail can't write a condition that picks only this one"
+        if variant.unread:
+            why = f"firstfail can't tell which argument `{variant.unread[0]}` in the id stands for"
+        raise RefusedError(f"the test's other cases may use this tolerance too, and {why}")
     return selector
 
 

@@ -97,7 +97,7 @@ def read_miss(message: str, statement: str) -> Miss:
     if size.nonfinite:
         raise RefusedError(f"there is {size.nonfinite} in the result, which no tolerance mends")
     if not error.mismatch:
-        raise RefusedError("its failure is not a numerical mismatch")
+        raise RefusedError("firstfail doesn't recognise its message as a numerical mismatch")
     if (size.factor or 0) > MAX_FACTOR and not _find_bound(text):
         raise _too_far(describe(size))
     for read in (_approx, _almost_equal, _decimals, _pair):
@@ -105,7 +105,7 @@ def read_miss(message: str, statement: str) -> Miss:
             return miss
     if widening := _bound(text, statement):
         return Miss(AssertionForm.BOUND, (widening,), {}, size)
-    raise RefusedError("its message doesn't give both the error and the tolerance")
+    raise RefusedError("firstfail can't find both the error and the tolerance in its message")
 
 
 def round_up(value: float) -> float:

@@ -1,35 +1,92 @@
-"""Read a test's parameters from its name, where that is not one of pytest's default ids."""
+"""Read a test's parameters from its name, where its decorators alone don't explain that."""
 
 import ast
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from bot.core.edit.modules import Module
 from bot.core.edit.python import Function, arguments_of, dotted, last_name
 from bot.core.edit.short.constants import NotLiteralError, items_of
+from bot.core.edit.short.parameters import ParameterRow, inputs_of
 from bot.core.edit.short.selectors import Selector
+from bot.core.loosen.printed import printed_inputs
+
+_WORD = re.compile(r"\d[\w.]*|\w+")
+_AROUND_A_DTYPE = ("class", "numpy", "torch", "jax", "cupy")
 
 
-def inputs_from_name(function: Function, ending: str, module: Module) -> Selector:
-    """`ending` is what the test's name adds to the def's. The result is empty if it can't tell."""
+def inputs_from_id(
+    function: Function,
+    ending: str,
+    module: Module,
+    rows: Sequence[ParameterRow],
+    printed: Mapping[str, str],
+) -> tuple[Selector, tuple[str, ...]]:
+    """Return the arguments that a pytest id stands for, and the words of it that none explains.
+
+    `rows` are what the test's own marks add to the id. A fixture or a hook may add more.
+    """
+    marked, parts = _of_marks(function, ending[1:-1], rows)
+    words = [word for part in parts for word in _WORD.findall(part) or [repr(part)]]
+    found: dict[str, str] = {}
     with suppress(NotLiteralError):
-        if ending.startswith("["):
-            return dict(_spelt_in_id(function, ending, module))
-        return _of_named_row(function, ending, module)
-    return {}
+        found |= _spelt_in_id(function, words, module)
+    texts = (each for mark in function.decorator_list for each in ast.walk(mark))
+    in_marks = {word for each in texts if isinstance(each, ast.Constant) for word in _words(each)}
+    for subject, code in printed_inputs(printed, module):
+        name = subject.partition(".")[0]
+        # Beside a string, a mark's other values may be arrays, for which `==` gives no answer.
+        is_safe = name not in in_marks or not code.startswith("'")
+        if is_safe and name in arguments_of(function) and _word_for(subject, code, words):
+            found.setdefault(subject, code)
+    found = {subject: code for subject, code in found.items() if subject not in marked}
+    unread = Counter(words) - Counter(_word_for(*each, words) for each in found.items())
+    fillers = {*_AROUND_A_DTYPE, *found, *_fixed_words(function)}
+    selector = {subject: (code,) for subject, code in found.items()}
+    return {**selector, **marked}, tuple(word for word in unread if word not in fillers)
+
+
+def _of_marks(
+    function: Function, id: str, rows: Sequence[ParameterRow]
+) -> tuple[Selector, list[str]]:
+    """Return the row that ends the id, and the parts of the id that come before it."""
+    endings = {each for row in rows for each in row.endings if f"-{id}]".endswith(f"-{each[1:]}")}
+    with suppress(NotLiteralError):
+        if own := max(endings, key=len, default=None):
+            before = id.removesuffix(own[1:-1]).split("-")[:-1]
+            return inputs_of(rows, function, own, glob=False), before
+    return {}, id.split("-")
+
+
+def _word_for(subject: str, code: str, words: Sequence[str]) -> str | None:
+    """Return the id's word for a value. That is its name, or its argument's with a number."""
+    name = subject.partition(".")[0]
+    numbered = (word for word in words if re.fullmatch(rf"{name}\d+", word))
+    return own if (own := code.strip("'").rpartition(".")[2]) in words else next(numbered, None)
+
+
+def _words(text: ast.Constant) -> list[str]:
+    return _WORD.findall(str(text.value))
+
+
+def _fixed_words(function: Function) -> Iterator[str]:
+    """Yield the words that an f-string in a mark, as in `ids=`, puts into every id."""
+    for node in (each for mark in function.decorator_list for each in ast.walk(mark)):
+        for part in node.values if isinstance(node, ast.JoinedStr) else ():
+            yield from _words(part) if isinstance(part, ast.Constant) else ()
 
 
 def _spelt_in_id(
-    function: Function, ending: str, module: Module
-) -> Iterator[tuple[str, tuple[str]]]:
+    function: Function, words: Sequence[str], module: Module
+) -> Iterator[tuple[str, str]]:
     """With `ids=str`, or a fixture's `params`, the id spells just one of an argument's values."""
-    words = set(re.findall(r"\w+", ending))
     for name, values in _columns(function, module):
         spellings = [_word(value) for value in values]
         own = [value for value, word in zip(values, spellings, strict=True) if word in words]
         if len(own) == 1 and all(spellings):
-            yield name, (ast.unparse(own[0]),)
+            yield name, ast.unparse(own[0])
 
 
 def _columns(function: Function, module: Module) -> Iterator[tuple[str, list[ast.expr]]]:
@@ -55,7 +112,7 @@ def _word(value: ast.expr) -> str:
     return last_name(value) if isinstance(value, ast.Attribute) else ""
 
 
-def _of_named_row(function: Function, ending: str, module: Module) -> Selector:
+def inputs_of_named_row(function: Function, ending: str, module: Module) -> Selector:
     """A row of absl's `named_parameters` has its name first. Return a value that only it has."""
     for mark in function.decorator_list:
         if isinstance(mark, ast.Call) and last_name(mark) == "named_parameters" and mark.args:

@@ -6,11 +6,17 @@ from dataclasses import dataclass, replace
 
 from bot.core.edit.imports import names_in
 from bot.core.edit.python import Definition, Function, arguments_of, last_name, nested
+from bot.core.loosen.flow import Guard
 from bot.core.loosen.names import assigned_value, reads, scopes_of
-from bot.core.loosen.variants import Inputs, Variant, same_value, truth
-
-Guard = tuple[ast.expr, bool]
-"""A condition, and whether it must hold."""
+from bot.core.loosen.variants import (
+    Inputs,
+    Variant,
+    ignored_by,
+    is_dtype,
+    may_hold,
+    same_value,
+    truth,
+)
 
 _MAX_DEPTH = 8
 
@@ -31,27 +37,28 @@ class Leaf:
         value = self.node.value if isinstance(self.node, ast.Constant) else None
         return float(value) if isinstance(value, int | float) else None
 
-    def may_apply(self, inputs: Inputs) -> bool:
-        return all(truth(test, inputs) in (wanted, None) for test, wanted in self.guards)
-
 
 def leaves_of(node: ast.expr, variant: Variant, widest: str) -> list[Leaf]:
     """Return those that may apply to the variant. `widest` is the builtin that picks the widest."""
     leaves = _Tracer(variant, widest).follow(Leaf(node), 0)
-    return [each for each in leaves if each.may_apply(variant.inputs)]
+    return [each for each in leaves if may_hold(each.guards, variant.inputs)]
 
 
 def is_dedicated(leaf: Leaf, variant: Variant) -> bool:
-    """Whether it serves only this variant, or only this value of the parameter that chose it."""
-    if leaf.is_shared or leaf.is_row or variant.selector == {}:
+    """Whether it serves only this value of the parameter that chose it, and no other dtype."""
+    if leaf.is_shared or variant.selector == {}:
         return not leaf.is_shared
     if any(wanted and _picks_a_dtype(test) for test, wanted in leaf.guards):
+        return True
+    if variant.unread or any(map(is_dtype, ignored_by(leaf.guards, variant))):
+        return False
+    if leaf.is_row:
         return True
     named = {ast.unparse(each) for test, _ in leaf.guards for each in ast.walk(test)}
     if not (subjects := named & variant.inputs.keys()):
         return False
     if variant.siblings:
-        reaching = [inputs for inputs in variant.siblings if leaf.may_apply(inputs)]
+        reaching = [inputs for inputs in variant.siblings if may_hold(leaf.guards, inputs)]
         return all(row.get(name) == variant.inputs[name] for row in reaching for name in subjects)
     return any(wanted and _is_equality(test, variant.inputs) for test, wanted in leaf.guards)
 
@@ -145,11 +152,13 @@ class _Tracer:
                 ):
                     own = [row for row in rows if self._is_own(row, _columns(names))]
                     if len(own) == 1:
-                        cell = _cells_of(own[0], _columns(names))[name]
+                        cells = _cells_of(own[0], _columns(names))
+                        tests = (ast.Compare(ast.Name(k), [ast.Eq()], [cells[k]]) for k in cells)
+                        guards = (*at.guards, *((test, True) for test in tests))
                         keywords = (*decorator.keywords, *getattr(own[0], "keywords", ()))
                         has_id = any(each.arg in ("id", "ids") for each in keywords)
                         shared = at.is_shared or not has_id or reads(function, name) > 1
-                        yield Leaf(cell, at.guards, shared, is_row=True)
+                        yield Leaf(cells[name], guards, shared, is_row=True)
                         return
         yield at
 

@@ -7,6 +7,7 @@ from bot.core.base.errors import RefusedError
 from bot.core.edit.short.selectors import Selector
 from bot.core.loosen.calls import Slot
 from bot.core.loosen.figures import Widening
+from bot.core.loosen.flow import Guard
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,8 @@ class Choice:
     """The new code, with `{}` for the figure."""
     keeps_old: bool = False
     """The expression may be wider elsewhere, so the wider of it and the new figure applies."""
+    guards: tuple[Guard, ...] = ()
+    """The source's own conditions for using `node`."""
 
 
 class ChangedError(RefusedError):

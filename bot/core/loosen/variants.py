@@ -1,24 +1,32 @@
 """A failing test's `def`, and what tells this test from the others that the `def` makes."""
 
 import ast
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.core.base.errors import RefusedError
 from bot.core.edit.files import TestFile
 from bot.core.edit.imports import names_in
-from bot.core.edit.python import Function, expression, last_name
+from bot.core.edit.python import Function, arguments_of, expression, last_name
 from bot.core.edit.short.constants import NotLiteralError
-from bot.core.edit.short.parameters import pytest_rows
+from bot.core.edit.short.parameters import ParameterRow, pytest_rows
 from bot.core.edit.short.selectors import CURRENT_TEST, Selector
 from bot.core.edit.short.targets import NoShortEditError, Target
-from bot.core.loosen.inputs import inputs_from_name
+from bot.core.loosen.flow import Guard
+from bot.core.loosen.inputs import inputs_from_id, inputs_of_named_row
 
 Inputs = Mapping[str, str]
 """Values by the name of their argument, as code."""
 
 _MAX_SUBJECTS = 2
+_ALIASES = {
+    "half": "float16",
+    "single": "float32",
+    "double": "float64",
+    "cfloat": "complex64",
+    "cdouble": "complex128",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,32 +40,82 @@ class Variant:
     """The inputs of all the tests that the `def` makes, where they can be read."""
     by_dtype: Selector | None = None
     """Of many parameters only the dtype, since it is what mostly decides an error."""
+    subjects: tuple[str, ...] = ()
+    """All that sets this test apart from the others, whether or not a condition can test it."""
+    unread: tuple[str, ...] = ()
+    """The words of its id that stand for no known argument."""
     on_platform: bool = False
     """The edit is to hold only on some platforms."""
 
 
-def variant_of(file: TestFile, name: str) -> Variant:
+def variant_of(file: TestFile, name: str, printed: Mapping[str, str]) -> Variant:
     try:
         target = file.target(name, glob=False)
     except NoShortEditError as error:
         raise RefusedError(str(error)) from None
     assert isinstance(target.definition, Function)
     function, rows = target.definition, _rows(target)
-    own = [known for is_own, known in rows if is_own]
-    by_inputs = target.by_inputs
-    if by_inputs is None or any("_testMethodName" in subject for subject in by_inputs):
-        by_inputs = inputs_from_name(function, target.ending, file.module) or by_inputs
-    inputs = {name: values[0] for name, values in (by_inputs or {}).items() if len(values) == 1}
+    table = tuple({k: v for k, v in row.values.items() if v is not None} for row in rows)
+    own = [known for row, known in zip(rows, table, strict=True) if target.ending in row.endings]
+    by_inputs, unread = _by_inputs(target, function, rows, printed)
+    known, rebound = by_inputs or {}, _rebound(function)
+    inputs = {name: values[0] for name, values in known.items() if len(values) == 1}
     inputs |= own[0] if len(own) == 1 else {}
-    rebound = _rebound(function)
-    siblings = tuple(known for _, known in rows)
-    selector = _selector(target, by_inputs, rebound)
-    dtypes = {name: own for name, own in (by_inputs or {}).items() if "dtype" in name.lower()}
-    has_many = dtypes and len(by_inputs or {}) > _MAX_SUBJECTS
+    inputs = {name: code for name, code in inputs.items() if name.split(".")[0] not in rebound}
+    selector = _selector(target, None if unread else by_inputs, rebound)
+    dtypes = {name: values for name, values in known.items() if is_dtype(name)}
+    has_many = dtypes and len(known) + len(unread) > _MAX_SUBJECTS
     by_dtype = _selector(target, dtypes, rebound) if has_many else None
-    inputs = {name: code for name, code in inputs.items() if name not in rebound}
-    selector, by_dtype = (each and shortest(each, siblings) for each in (selector, by_dtype))
-    return Variant(file, function, selector, inputs, siblings, by_dtype)
+    selector, by_dtype = (each and shortest(each, table) for each in (selector, by_dtype))
+    if unread or selector is None or _is_by_name(selector):
+        arguments = [each for each in arguments_of(function) if each != "self"]
+        subjects = (*known, *unread) if unread else tuple(arguments)
+    else:
+        subjects = tuple(selector)
+    siblings = table if own else ()  # a fixture or a hook makes more tests than the marks show
+    return Variant(file, function, selector, inputs, siblings, by_dtype, subjects, unread)
+
+
+def narrowed(variant: Variant, guards: Iterable[Guard]) -> Variant:
+    """Leave out the tests that an enclosing `if` keeps from the comparison."""
+    sure = [(test, wanted) for test, wanted in guards if truth(test, variant.inputs) is wanted]
+    sure = [guard for guard in sure if not names_in(guard[0]) & _rebound(variant.function)]
+    siblings = tuple(row for row in variant.siblings if may_hold(sure, row))
+    settled = {each for guard in sure for each in _settled(*guard)}
+
+    def rest(selector: Selector | None) -> Selector | None:
+        own = selector and {name: each for name, each in selector.items() if name not in settled}
+        return own and shortest(own, siblings)
+
+    return replace(
+        variant,
+        selector=rest(variant.selector),
+        by_dtype=rest(variant.by_dtype),
+        siblings=siblings,
+        subjects=tuple(each for each in variant.subjects if each not in settled),
+    )
+
+
+def ignored_by(
+    guards: Sequence[Guard], variant: Variant, failed: Sequence[Inputs] = ()
+) -> tuple[str, ...]:
+    """Return the subjects in which a test may differ from this one, and still meet the guards."""
+    named = {ast.unparse(each) for test, _ in guards for each in ast.walk(test)}
+    reaching = [row for row in variant.siblings if may_hold(guards, row) and row not in failed]
+
+    def may_differ(name: str) -> bool:
+        is_listed = name in variant.inputs and any(name in row for row in variant.siblings)
+        return not is_listed or any(row.get(name) != variant.inputs[name] for row in reaching)
+
+    return tuple(each for each in variant.subjects if each not in named and may_differ(each))
+
+
+def is_dtype(name: str) -> bool:
+    return "dtype" in name.lower()
+
+
+def may_hold(guards: Iterable[Guard], inputs: Inputs) -> bool:
+    return all(truth(test, inputs) in (wanted, None) for test, wanted in guards)
 
 
 def truth(test: ast.expr, inputs: Inputs) -> bool | None:
@@ -77,39 +135,72 @@ def truth(test: ast.expr, inputs: Inputs) -> bool | None:
 
 
 def same_value(code: str, node: ast.expr) -> bool:
-    """`np.float32` and `jnp.float32` are one dtype."""
+    """`np.float32` and `jnp.float32` are one dtype, and so are `torch.half` and `torch.float16`."""
     own = ast.unparse(node)
     is_name = isinstance(node, ast.Attribute | ast.Name) and code.replace(".", "").isidentifier()
-    return own == code or (is_name and own.rpartition(".")[2] == code.rpartition(".")[2])
+    return own == code or (is_name and _plain_name(own) == _plain_name(code))
+
+
+def _plain_name(code: str) -> str:
+    name = code.rpartition(".")[2]
+    return "float32" if code == "torch.float" else _ALIASES.get(name, name)
 
 
 def _compared(value: str | None, operator: ast.cmpop, right: ast.expr) -> bool | None:
-    if value is None:
-        return None
     is_positive = isinstance(operator, ast.Eq | ast.Is | ast.In)
-    if isinstance(operator, ast.In | ast.NotIn) and isinstance(
-        right, ast.Tuple | ast.List | ast.Set
-    ):
-        return any(same_value(value, each) for each in right.elts) == is_positive
-    is_equality = isinstance(operator, ast.Eq | ast.NotEq | ast.Is | ast.IsNot)
-    if is_equality and (
-        isinstance(right, ast.Constant | ast.Attribute) or same_value(value, right)
-    ):
-        return same_value(value, right) == is_positive
-    return None
+    match operator, right:
+        case ast.In() | ast.NotIn(), ast.Tuple(options) | ast.List(options) | ast.Set(options):
+            pass
+        case ast.Eq() | ast.NotEq() | ast.Is() | ast.IsNot(), _:
+            options = [right]
+        case _:
+            return None
+    if value and any(same_value(value, each) for each in options):
+        return is_positive
+    are_fixed = all(isinstance(each, ast.Constant | ast.Attribute) for each in options)
+    return not is_positive if value and are_fixed else None
 
 
-def _rows(target: Target) -> list[tuple[bool, Inputs]]:
-    """Return the inputs of each test that pytest makes of the `def`, and if it is the target."""
+def _settled(test: ast.expr, wanted: bool) -> Iterator[str]:
+    """Yield the subjects that have only one value where the condition is as wanted."""
+    match test:
+        case ast.UnaryOp(op=ast.Not(), operand=operand):
+            yield from _settled(operand, not wanted)
+        case ast.BoolOp(op=operator, values=values) if isinstance(operator, ast.And) is wanted:
+            yield from (name for each in values for name in _settled(each, wanted))
+        case ast.Compare(left=left, ops=[ast.Eq() | ast.Is()]) if wanted:
+            yield ast.unparse(left)
+        case ast.Compare(left=left, ops=[ast.NotEq() | ast.IsNot()]) if not wanted:
+            yield ast.unparse(left)
+        case ast.Name(id=flag):
+            yield flag
+
+
+def _rows(target: Target) -> list[ParameterRow]:
+    """Return the tests that the `parametrize` marks make of the `def`, if they can be read."""
     holders = (target.definition, *(each.node for each in target.suite.classes[:1]))
     decorators = [each for holder in holders for each in reversed(holder.decorator_list)]
     with suppress(NotLiteralError):
-        rows = pytest_rows(decorators, target.suite.module) if target.ending[:1] == "[" else ()
-        return [
-            (target.ending in row.endings, {k: v for k, v in row.values.items() if v is not None})
-            for row in rows
-        ]
+        return pytest_rows(decorators, target.suite.module) if target.ending[:1] == "[" else []
     return []
+
+
+def _by_inputs(
+    target: Target, function: Function, rows: Sequence[ParameterRow], printed: Mapping[str, str]
+) -> tuple[Selector | None, tuple[str, ...]]:
+    found, module = target.by_inputs, target.suite.module
+    if found is not None and not _is_by_name(found):
+        return found, ()
+    if target.ending.startswith("["):
+        named, words = inputs_from_id(function, target.ending, module, rows, printed)
+        return named or found, words
+    with suppress(NotLiteralError):
+        found = inputs_of_named_row(function, target.ending, module) or found
+    return found, ()
+
+
+def _is_by_name(selector: Selector) -> bool:
+    return any("_testMethodName" in subject for subject in selector)
 
 
 def _rebound(function: Function) -> set[str]:
@@ -148,6 +239,7 @@ def shortest(
 
     for subject in reversed(list(selector)):
         rest = {name: values for name, values in selector.items() if name != subject}
-        if siblings and subject in siblings[0] and picked(rest) == picked(selector):
+        is_listed = siblings and all(subject in row for row in siblings)
+        if is_listed and picked(rest) == picked(selector):
             selector = rest
     return selector

@@ -63,7 +63,9 @@ def _check(names: Sequence[str], failed: Sequence[str]) -> None:
     if absent := [name for name in names if not any(is_meant(name, test) for test in failed)]:
         raise RefusedError(f"the latest runs show no failure of {absent[0][:300]}.")
     if not failed:
-        raise RefusedError("the latest runs show no numerical mismatch.")
+        raise RefusedError(
+            "the latest runs show no failure that firstfail recognises as a numerical mismatch."
+        )
     if len(set(failed)) > MAX_TESTS:
         raise RefusedError(f"over {MAX_TESTS} tests failed, which is likely a bug. Name some.")
 

@@ -9,6 +9,7 @@ from bot.core.base.plain import count, listing, one_line
 from bot.core.ledger.model import split_test
 from bot.core.loosen.edits import Loosened
 from bot.core.loosen.figures import message_of
+from bot.core.loosen.notes import notes_on
 from bot.core.reports.names import short_name
 from bot.features.loosen.evidence import Seen, SeenResults
 from bot.work.commands.frame import Invocation
@@ -48,8 +49,8 @@ def body(
         "**These errors are from that pull request's code, so check that it didn't cause them.**"
         if is_own
         else "",
-        "A later comparison in the same test hasn't run yet, and may fail next. To take this to a "
-        f"release branch, comment {md.code('/firstfail cherry-pick BRANCH')}.",
+        *notes_on(done, md.code),
+        f"To take this to a release branch, comment {md.code('/firstfail cherry-pick BRANCH')}.",
         "" if call.project.edges.github.is_app else NO_CI,
     ]
     return "\n\n".join(filter(None, blocks))

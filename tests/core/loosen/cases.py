@@ -103,6 +103,72 @@ LOOSENED = {
         def test_a(kind):
             assert_allclose(len(kind), 0, atol=<<|5 if kind == "bbb" else >>1)
         """,
+    "fixture_and_mark": """
+        @pytest.fixture(params=["a", "b", "c"])
+        def kind(request):
+            return request.param
+        @mark.parametrize("n", [1, -1])
+        def test_a(kind, n):
+            e = 3 * (kind != "c" and n < 0)
+            assert_allclose(e, 0, atol=<<|5 if kind in ("a", "b") and n == -1 else >>1)
+        """,
+    "branch_serves_other_dtypes": """
+        @mark.parametrize("dtype", [np.float32, np.float64])
+        @mark.parametrize("n", [0, 3])
+        def test_a(dtype, n):
+            tol = 1 if n == 3 else 9
+            e = n * (dtype == np.float32)
+            assert_allclose(e, 0, atol=<<|5 if dtype == np.float32 and n == 3 else >>tol)
+        """,
+    "row_serves_other_dtypes": """
+        @mark.parametrize("dtype", [np.float32, np.float64])
+        @mark.parametrize("tol", [1], ids=["x"])
+        def test_a(dtype, tol):
+            e = 3 * (dtype == np.float32)
+            assert_allclose(e, 0, atol=<<|5 if dtype == np.float32 else >>tol)
+        """,
+    "enclosing_if": """
+        @mark.parametrize("n", [0, 3])
+        def test_else(n):
+            if n == 0:
+                return
+            else:
+                assert_allclose(n, 0, atol=<<1|5>>)
+        @pytest.fixture(params=["a", "b"])
+        def kind(request):
+            return request.param
+        @mark.parametrize("n", [0, 3])
+        def test_one_of_two(kind, n):
+            if kind == "a":
+                assert_allclose(n, 0, atol=<<|5 if n == 3 else >>1)
+        @mark.parametrize("n", [0, 1, 3])
+        def test_not_enough(n):
+            if n != 0:
+                assert_allclose(n, 0, atol=<<|5 if n == 3 else >>1)
+        """,
+    "later": """
+        def test_a():
+            if torch:
+                assert_allclose(3, 0, atol=<<1|5>>)
+            assert torch
+        """,
+    "other_branch": """
+        def test_a():
+            if torch:
+                assert_allclose(3, 0, atol=<<1|5>>)
+            else:
+                assert not torch
+            print("done")
+        """,
+    "every_case_of_one_class": """
+        class TestA:
+            error = 3
+            @mark.parametrize("n", [1, 2])
+            def test_a(self, n):
+                assert_allclose(self.error, 0, atol=<<|5 if type(self) is TestA else >>1)
+        class TestB(TestA):
+            error = 0
+        """,
     "starred": """
         TOL, OWN = dict(atol=1e-6), {"atol": <<1e-6|5e-6>>}
         def test_a():
@@ -232,11 +298,11 @@ float(1.00000000000000000000000000000000000)<<|, rtol=5e-7
 
 REFUSED = {
     "nan": ("NaN", "assert [1.0, float('nan')] == approx([1.0, 1.0])"),
-    "shape": ("not a numerical mismatch", "assert [1.0] == approx([1.0, 1.0])"),
+    "shape": ("doesn't recognise", "assert [1.0] == approx([1.0, 1.0])"),
     "far": ("more likely a bug", "assert_allclose(4e-5, 0, atol=1e-6)"),
     "far_decibels": ("more likely a bug", "sqnr = 12.5\nassert sqnr > 40.0"),
     "far_score": ("more likely a bug", "accuracy = 0.31\nassert accuracy > 0.5"),
-    "no_figures": ("doesn't give both", "isclose = lambda a, b: False\nassert isclose(1.0, 1.1)"),
+    "no_figures": ("can't find both", "isclose = lambda a, b: False\nassert isclose(1.0, 1.1)"),
     "changed_line": ("no longer matches", "assert_allclose(<<3e-6|abs(3e-6)>>, 0, atol=1e-6)"),
     "changed_value": ("no longer matches", "t = <<1e-6|1e-8>>\nassert_allclose(3e-6, 0, atol=t)"),
     "changed_approx": ("no longer matches", "t = <<1e-4|1e-8>>\nassert 1.0003 == approx(1, rel=t)"),
@@ -253,6 +319,6 @@ REFUSED = {
     "one_line": ("several statements", "assert_allclose(0, 0); assert_allclose(1.0000003, 1)"),
     "expects_zero": ("`abs` would have", "assert [3e-6, 100.03] == approx([0, 100], 1e-4, 1e-6)"),
     "no_limit": ("no fixed limit", "error, before = 0.02, abs(0.01)\nassert error < before"),
-    "rebound": ("can't tell them apart", "n *= 2\nassert_allclose(3e-6, 0, atol=1e-6)"),
+    "rebound": ("picks only this one", "n *= 2\nassert_allclose(3e-6, 0, atol=1e-6)"),
 }
 """The cause, and the body of a test with a parameter `n`. Here the mark is a later commit."""

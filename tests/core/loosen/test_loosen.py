@@ -78,6 +78,35 @@ def test_a_refusal_gives_its_cause_and_changes_nothing(failures_in, name):
     assert not result.changes
 
 
+@pytest.mark.parametrize(
+    ("name", "ignores", "compares_later"),
+    [
+        ("literal", (), False),
+        ("dtype_of_many", ("n", "k"), False),
+        ("dtype_is_not_a_parameter", ("n",), False),
+        ("loop", (), True),
+        ("later", (), True),
+        ("other_branch", (), False),
+    ],
+)
+def test_the_result_tells_what_else_the_edit_reaches_and_if_more_may_fail(
+    failures_in, name, ignores, compares_later
+):
+    path = f"test_{name}.py"
+    [done] = loosened(path, side(MARKED, 1)[path], failures_in(path)).done
+    assert (done.ignores, done.compares_later) == (ignores, compares_later)
+
+
+def test_numpys_scalar_message_gives_the_decimals():
+    message = (
+        "AssertionError: \nArrays are not almost equal to 4 decimals\n"
+        " ACTUAL: np.float64(1.5003)\n DESIRED: 1.5"
+    )
+    failure = FailingTest("test_a.py::test_a", message, frames=(Frame("test_a.py", 2),))
+    source = "def test_a():\n    assert_almost_equal(a, b, 4)\n"
+    assert loosened("test_a.py", source, [failure]).done[0].new == 3
+
+
 def test_unittest_output_gives_the_same_edit(tmp_path):
     path = "test_unittest.py"
     before, after = ({path: side(MARKED, number)[path]} for number in (1, 2))
@@ -138,4 +167,4 @@ def test_the_number_of_a_sampled_test_is_no_condition():
         """
     failure = FailingTest("test_a.py::A::testA3", TORCH_SAYS, frames=(Frame("test_a.py", 5),))
     [cause] = loosened("test_a.py", dedent(source), [failure]).refused.values()
-    assert "can't tell them apart" in cause
+    assert "picks only this one" in cause

@@ -36,6 +36,7 @@ async def test_a_near_miss_is_offered_loosened_and_picked(world, new_repo):
     assert edited == NEAR.replace("1.0, delta=0.1", "1.0, delta=0.2")
     assert "3 passed" in log("half", edited)
     assert "| `delta` | 0.1 | 0.2 |" in wider.body
+    assert "later comparison" not in wider.body
     assert all(job in wider.body for job in ("test (mi300)", "test (h100)"))
 
     await merge(world, wider)
