@@ -67,11 +67,11 @@ def variant_of(file: TestFile, name: str, printed: Mapping[str, str]) -> Variant
     has_many = dtypes and len(known) + len(unread) > _MAX_SUBJECTS
     by_dtype = _selector(target, dtypes, rebound) if has_many else None
     selector, by_dtype = (each and shortest(each, table) for each in (selector, by_dtype))
+    subjects = tuple(selector or ())
     if unread or selector is None or _is_by_name(selector):
-        arguments = [each for each in arguments_of(function) if each != "self"]
-        subjects = (*known, *unread) if unread else tuple(arguments)
-    else:
-        subjects = tuple(selector)
+        named = {"self", *(each.split(".")[0] for each in known)}
+        others = [each for each in arguments_of(function) if each not in named]
+        subjects = (*known, *others, *(unread if len(unread) > len(others) else ()))
     siblings = table if own else ()  # a fixture or a hook makes more tests than the marks show
     return Variant(file, function, selector, inputs, siblings, by_dtype, subjects, unread)
 
