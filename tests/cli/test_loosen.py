@@ -119,10 +119,13 @@ def test_one_refusal_stops_every_edit_unless_tests_are_named(firstfail, repo, re
     assert (repo / "test_a.py").read_text() == SOURCE.replace("1e-4", "5e-4", 1)
 
 
-def test_ids_that_a_hook_makes_are_read_from_the_printed_arguments(firstfail, repo, tmp_path):
+@pytest.mark.parametrize("kind", ["log", "report"])
+def test_ids_that_a_hook_makes_are_read_from_the_printed_arguments(firstfail, repo, tmp_path, kind):
     commit(repo, {"torch.py": TORCH, "conftest.py": CONFTEST, "test_a.py": HOOKED})
-    report, env = tmp_path / "a report.xml", os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    python("-m", "pytest", "-p", "no:cacheprovider", f"--junitxml={report}", env=env)
+    report, env = tmp_path / "a result", os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    done = python("-m", "pytest", "-p", "no:cacheprovider", f"--junitxml={report}", env=env)
+    if kind == "log":
+        report.write_text(done.stdout)
     cause, _, command = firstfail("loosen", "--from", report, cwd=repo).stderr.splitlines()
     assert "test_hidden[cpu-float16-micro]" in cause
     assert "which argument `cpu` in the id" in cause

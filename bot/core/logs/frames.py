@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from dataclasses import replace
+from itertools import islice, takewhile
 
 from bot.core.logs.model import Frame
 
@@ -12,13 +13,23 @@ _INSTALLED = re.compile(
     r"[/\\](?:site|dist)-packages[/\\]|[/\\][Ll]ib(?:64)?[/\\]python[\d.]+t?[/\\]|^<"
 )
 _UNDERLINE = re.compile(r"[ ~^]*$|\s*\.\.\.<\d+ lines?>\.\.\.")
+_DEFINITION = re.compile(r" {4,}(?:@|(?:async )?def )")
+_ARGUMENT = re.compile(r"(?:^|, )(\w{1,60}) = (.{1,40}?)(?=, \w{1,60} = |$)")
+_MAX_ARGUMENTS = 24
 _MAX_FRAMES, _MAX_LINES, _MAX_WIDTH = 12, 12, 300
 
 
 def frames_in(lines: Sequence[str]) -> tuple[Frame, ...]:
     """Return the outermost first, without those of installed packages."""
     own = [frame for frame in _frames(lines) if not _INSTALLED.search(frame.path)]
-    return tuple(own[:_MAX_FRAMES])
+    first = [replace(frame, arguments=_arguments(lines)) for frame in own[:1]]
+    return (*first, *own[1:_MAX_FRAMES])
+
+
+def _arguments(lines: Sequence[str]) -> tuple[tuple[str, str], ...]:
+    end = next((at for at, line in enumerate(lines) if _DEFINITION.match(line)), 0)
+    found = (pair for line in lines[:end] for pair in _ARGUMENT.findall(line))
+    return tuple(islice(found, _MAX_ARGUMENTS))
 
 
 def _frames(lines: Sequence[str]) -> Iterator[Frame]:

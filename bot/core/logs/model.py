@@ -51,6 +51,8 @@ class Frame:
     line: int
     source: tuple[str, ...] = ()
     """The lines that were printed from there on, without their indentation."""
+    arguments: tuple[tuple[str, str], ...] = ()
+    """The name and `repr` of the short ones, which pytest prints above the first frame."""
 
 
 @dataclass(frozen=True, slots=True)

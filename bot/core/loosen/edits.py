@@ -23,7 +23,6 @@ from bot.core.loosen.choosing import choose
 from bot.core.loosen.figures import message_of, read_miss
 from bot.core.loosen.flow import guards_around
 from bot.core.loosen.model import Choice
-from bot.core.loosen.printed import arguments_in
 from bot.core.loosen.steps import steps_of
 from bot.core.loosen.variants import Inputs, Variant, ignored_by, narrowed, shortest, variant_of
 from bot.core.loosen.writing import write
@@ -101,13 +100,13 @@ def loosen(
 def _needs(
     repository: Repository, test: str, failure: FailingTest, on_platform: bool
 ) -> list[_Need]:
-    lines = (failure.message or "").split("\n")  # a report's message is the whole traceback
-    frames = failure.frames or frames_in(lines)
+    frames = failure.frames or frames_in((failure.message or "").split("\n"))
+    printed = dict(frames[0].arguments) if frames else {}
     miss = read_miss(message_of(failure), " ".join(frames[-1].source) if frames else "")
     path, name = split_test(test)
     if not (file := repository.file(path)):
         raise RefusedError("only a Python test's tolerance can be changed")
-    variant = replace(variant_of(file, name, arguments_in(lines)), on_platform=on_platform)
+    variant = replace(variant_of(file, name, printed), on_platform=on_platform)
     if steps := steps_of(repository.project, frames, variant):
         variant = narrowed(variant, guards_around(steps[0].statement, variant.function))
     is_unfinished = miss.is_of_item or compares_later(steps)

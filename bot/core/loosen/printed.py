@@ -1,22 +1,14 @@
-"""Read the arguments that pytest prints above a failing test's source."""
+"""Turn the arguments that pytest printed for a failing test into code."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from bot.core.edit.modules import Module
 
-_SOURCE = re.compile(r" {4,}(?:@|(?:async )?def )")
-_ARGUMENT = re.compile(r"(?:^|, )(\w+) = (.*?)(?=, \w+ = |$)")
 _DTYPE = r"b?(?:float|complex|u?int|bool)\w*"
 _TORCH = re.compile(rf"torch\.({_DTYPE})")
 _NUMPY = re.compile(rf"(?:<class 'numpy\.|dtype\(')({_DTYPE})'[>)]")
 _DEVICE = re.compile(r"device\(type=('\w+')(?:, index=\d+)?\)")
-
-
-def arguments_in(traceback: Sequence[str]) -> dict[str, str]:
-    """Return the `repr` of each argument of the outermost frame."""
-    end = next((at for at, line in enumerate(traceback) if _SOURCE.match(line)), 0)
-    return dict(pair for line in traceback[:end] for pair in _ARGUMENT.findall(line))
 
 
 def printed_inputs(printed: Mapping[str, str], module: Module) -> Iterator[tuple[str, str]]:
