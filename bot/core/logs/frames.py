@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
 
+from bot.core.base.secrets import MASK, redact
 from bot.core.logs.model import Frame
 
 _NATIVE = re.compile(r'[ |]*File "([^"]+)", line (\d{1,9}), in (\S+)')
@@ -27,9 +28,12 @@ def frames_in(lines: Sequence[str]) -> tuple[Frame, ...]:
 
 
 def _arguments(lines: Sequence[str]) -> tuple[tuple[str, str], ...]:
+    """Return the short arguments, without any that looks like a secret."""
     end = next((at for at, line in enumerate(lines) if _DEFINITION.match(line)), 0)
     found = (pair for line in lines[:end] for pair in _ARGUMENT.findall(line))
-    return tuple(islice(found, _MAX_ARGUMENTS))
+    return tuple(
+        pair for pair in islice(found, _MAX_ARGUMENTS) if MASK not in redact("=".join(pair))
+    )
 
 
 def _frames(lines: Sequence[str]) -> Iterator[Frame]:

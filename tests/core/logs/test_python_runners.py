@@ -310,3 +310,20 @@ def test_a_message_keeps_the_exception_that_it_was_raised_from(project, runner):
         "The above exception was the direct cause of the following exception:",
         "Exception: Caused by sample input",
     ]
+
+
+def test_printed_arguments_are_kept_without_secrets(project):
+    source = """
+        import pytest
+
+        @pytest.fixture
+        def password():
+            return "hunter" + "2" * 9
+
+        @pytest.mark.parametrize("mode", ["micro"])
+        def test_a(mode, password):
+            assert not mode
+    """
+    log = project(test_a=source)("-m", "pytest")
+    assert "hunter2" in log
+    assert facts_of(log).tests[0].frames[0].arguments == (("mode", "'micro'"),)
