@@ -6,11 +6,12 @@ import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from bot.cli import skip_audit, skip_export, skip_idioms, skip_lift
 from bot.cli.inputs import print_json, warn
-from bot.cli.skip_audit import platforms_of
+from bot.cli.skip_audit import add_repo_flag, home_of, platforms_of
 from bot.core.audit.drift import existing
 from bot.core.base.errors import RefusedError
 from bot.core.base.plain import one_line
@@ -22,7 +23,8 @@ from bot.core.edit.finding import locate, locate_glob
 from bot.core.ledger.model import Skip, split_test
 from bot.core.ledger.read import is_ledger_file, ledger_of
 from bot.core.ledger.words import changes_text, doubts, grouped, skip_json, skip_text
-from bot.core.retire.choosing import skips_meant
+from bot.core.retire.by_hand import HandSkips
+from bot.core.retire.choosing import skips_left, skips_meant
 from bot.core.retire.removing import remove_by_key
 from bot.edges.checkout import Checkout
 
@@ -50,6 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     remove.add_argument("tests", nargs="*", metavar="TEST")
     remove.add_argument("--ticket", action="append", default=[], help="only this ticket's skips")
     remove.add_argument("--all", action="store_true", help="every skip that firstfail wrote")
+    add_repo_flag(remove)
 
     listing = command("list", _list, "print the ledger")
     listing.add_argument("--json", action="store_true", help="print JSON Lines")
@@ -81,12 +84,13 @@ def _add(checkout: Checkout, arguments: argparse.Namespace) -> int:
     find = locate_glob if arguments.glob else locate
     with checkout.locked():
         found = [find(checkout, _from_root(checkout, name)) for name in arguments.tests]
+        ledger, home = ledger_of(checkout), home_of(checkout)
+        tickets = [home.spellings(each, (s.ticket for s in ledger))[0] for each in tickets]
         new = [
             Skip(test.test, ticket, arguments.reason, on, arguments.xfail, arguments.glob, today)
             for test in found
             for ticket in tickets
         ]
-        ledger = ledger_of(checkout)
         _refuse_widening(ledger, new)
         _apply(checkout, editing.add(checkout, ledger, new, platforms))
         reasons = editing.reasons_for_block(checkout, new, platforms)
@@ -123,11 +127,16 @@ def _remove(checkout: Checkout, arguments: argparse.Namespace) -> int:
             return 0
         names = [_from_root(checkout, name) for name in arguments.tests]
         tickets, platforms = [Ticket.parse(t) for t in arguments.ticket], platforms_of(checkout)
-        chosen, by_hand = skips_meant(checkout, ledger, names, tickets, platforms)
+        skips_of = partial(HandSkips, platforms=platforms, home=home_of(checkout, arguments.repo))
+        chosen, by_hand = skips_meant(skips_of(checkout), ledger, names, tickets)
         kept = [skip for skip in ledger if skip not in chosen]
         ours = editing.rewrite(checkout, ledger, kept, platforms)
         keys = {(each.skip.test, each.skip.key): () for each in by_hand}
-        _apply(checkout, {**ours, **remove_by_key(ChangedTree(checkout, ours), keys, platforms)})
+        changes = {**ours, **remove_by_key(skips_of(ChangedTree(checkout, ours)), keys)}
+        left = skips_left(skips_of(ChangedTree(checkout, changes)), names, tickets)
+        _apply(checkout, changes)
+    for note in left:
+        warn(note)
     for test in sorted({skip.test for skip in chosen}):
         for other in (skip for skip in kept if skip.test == test or skip.covers(test)):
             warn(f"{test} is still in the ledger for {other.ticket}")

@@ -5,6 +5,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from bot.cli.inputs import print_json, warn
@@ -15,7 +16,7 @@ from bot.core.audit.places import SkipPlatforms, is_about
 from bot.core.audit.sources import SOURCES, skips_in, unsearched
 from bot.core.audit.words import audit_text, branches_text, finding_json, row_json
 from bot.core.base.errors import RefusedError
-from bot.core.base.tickets import Ticket, TicketState
+from bot.core.base.tickets import HomeRepo, Ticket, TicketState
 from bot.core.base.trees import Tree
 from bot.core.config.model import CONFIG_PATH
 from bot.core.config.platforms import Platform, checked
@@ -26,8 +27,6 @@ from bot.core.ledger.model import Skip
 from bot.core.ledger.read import ledger_of
 from bot.edges import shipped
 from bot.edges.checkout import Checkout
-
-_REPO_IN_URL = re.compile(r"[:/]([\w.-]{1,100}/[\w.-]{1,100}?)(?:\.git)?/?$")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -52,27 +51,34 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--on", action="append", default=[], metavar="PLATFORM", help="only the skips that name it"
     )
     parser.add_argument("--online", action="store_true", help="ask for the tickets' states")
-    parser.add_argument(
-        "--repo",
-        metavar="OWNER/NAME",
-        help="where #123 is (default: $GITHUB_REPOSITORY, or origin)",
-    )
+    add_repo_flag(parser)
     parser.add_argument("--no-ages", action="store_true", help="don't run git blame")
+
+
+def add_repo_flag(parser: argparse.ArgumentParser) -> None:
+    where = "where #123 is (default: $GITHUB_REPOSITORY, or origin)"
+    parser.add_argument("--repo", metavar="OWNER/NAME", help=where)
+
+
+def home_of(checkout: Checkout, repo: str | None = None) -> HomeRepo:
+    origin = checkout.git.origin()
+    return replace(origin, name=repo or os.environ.get("GITHUB_REPOSITORY") or origin.name)
 
 
 def run(checkout: Checkout, arguments: argparse.Namespace) -> int:
     branches = checkout.git.branches(arguments.branch) if arguments.branch else {}
-    here = take_inventory(checkout, with_places=True)
+    home = home_of(checkout, arguments.repo)
+    here = take_inventory(checkout, home, with_places=True)
     platforms = platforms_of(checkout)
     if on := checked(arguments.on, platforms):
         here.ledger = tuple(s for s in here.ledger if is_about(s.platforms, on, platforms))
         here.by_hand = [s for s in here.by_hand if is_about(s.on, on, platforms)]
         here.leftovers = []
     tickets = judge.tickets_of(here) if arguments.online else []
-    states = _states(checkout, arguments.repo, tickets) if tickets else {}
+    states = _states(home.name, tickets) if tickets else {}
     dates = {} if arguments.no_ages else checkout.git.dates(judge.undated(here))
     findings = judge.audit(here, platforms, states, dates, datetime.now(UTC).date())
-    rows = _compare(checkout, here, branches) if branches else []
+    rows = _compare(checkout, here, branches, home) if branches else []
     counted = set(Problem) - set(arguments.ignore)
     if arguments.json:
         for value in (*map(finding_json, findings), *map(row_json, rows)):
@@ -96,7 +102,7 @@ def platforms_of(tree: Tree) -> Mapping[str, Platform]:
     return read_config(tree.read(CONFIG_PATH), shipped.defaults()).platforms
 
 
-def take_inventory(tree: Tree, *, with_places: bool = False) -> Inventory:
+def take_inventory(tree: Tree, home: HomeRepo, *, with_places: bool = False) -> Inventory:
     """Each file is finished before the next is read, so that it is parsed as seldom as can be."""
     inventory, repository = Inventory(ledger_of(tree)), Repository(tree, platforms_of(tree))
     places = SkipPlatforms(repository.project, repository.platforms) if with_places else None
@@ -108,7 +114,7 @@ def take_inventory(tree: Tree, *, with_places: bool = False) -> Inventory:
     for path, data in tree.read_many(sorted(paths)):
         skips = entries.pop(path, [])
         try:
-            by_hand = skips_in(path, data)
+            by_hand = skips_in(path, data, home)
             if skips or (path.endswith(".py") and has_marks(data)):
                 compared = compare(repository, path, skips)
                 inventory.drift.update(compared.drift)
@@ -122,11 +128,13 @@ def take_inventory(tree: Tree, *, with_places: bool = False) -> Inventory:
     return inventory
 
 
-def _compare(checkout: Checkout, here: Inventory, branches: Mapping[str, Tree]) -> list[BranchRow]:
+def _compare(
+    checkout: Checkout, here: Inventory, branches: Mapping[str, Tree], home: HomeRepo
+) -> list[BranchRow]:
     inventories = {}
     for name, tree in branches.items():
         try:
-            inventories[name] = take_inventory(tree)
+            inventories[name] = take_inventory(tree, home)
         except RefusedError as error:
             raise RefusedError(f"on {name}: {error}") from None
     tests = judge.compared_tests([here, *inventories.values()])
@@ -139,18 +147,12 @@ def _compare(checkout: Checkout, here: Inventory, branches: Mapping[str, Tree]) 
     )
 
 
-def _states(
-    checkout: Checkout, repo: str | None, tickets: Sequence[Ticket]
-) -> Mapping[Ticket, TicketState]:
+def _states(repo: str, tickets: Sequence[Ticket]) -> Mapping[Ticket, TicketState]:
     import asyncio  # the network's libraries would triple the start-up time of every skip command
 
     from bot.edges.environment import load_settings
     from bot.edges.tickets import ticket_states
 
-    origin = _REPO_IN_URL.search(
-        os.fsdecode(checkout.git.run("remote", "get-url", "origin") or b"")
-    )
-    repo = repo or os.environ.get("GITHUB_REPOSITORY") or (origin[1] if origin else "")
     needed = repo or any(ticket.number and not ticket.repo for ticket in tickets)
     if needed and not re.fullmatch(r"[\w-]+/[\w.-]+", repo, re.ASCII):
         raise RefusedError("--online needs to know this repository: give --repo OWNER/NAME")

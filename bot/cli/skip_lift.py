@@ -3,7 +3,7 @@
 import argparse
 
 from bot.cli.inputs import print_json
-from bot.cli.skip_audit import platforms_of
+from bot.cli.skip_audit import home_of, platforms_of
 from bot.core.audit.places import is_about
 from bot.core.base.plain import one_line
 from bot.core.base.trees import ChangedTree
@@ -33,7 +33,7 @@ def run(checkout: Checkout, arguments: argparse.Namespace) -> int:
             s for s in ledger if not (on and s.platforms) or is_about(s.platforms, on, platforms)
         ]
         ours = editing.rewrite(checkout, ledger, [s for s in ledger if s not in going], platforms)
-        by_hand = HandSkips(ChangedTree(checkout, ours), platforms)
+        by_hand = HandSkips(ChangedTree(checkout, ours), platforms, home_of(checkout))
         removals = for_trial(by_hand, on)
         checkout.apply({**ours, **remove(by_hand, removals, tidy=False)})
     # A runner takes no glob, so the whole file is run for one.

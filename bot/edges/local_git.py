@@ -16,9 +16,13 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from bot.core.base.errors import RefusedError, did_you_mean
+from bot.core.base.tickets import HomeRepo
 
 _OPTIONS = ("-c", "core.fsmonitor=false", "-c", "protocol.allow=never", "--literal-pathspecs")
 _BLAMED = re.compile(rb"([0-9a-f]{40,64}) \d+ (\d+) (\d+)")
+_REMOTE = re.compile(
+    r"(?:\w+://)?(?:[^/]*@)?([\w.-]+)(?::\d+/|[:/])(?:.*/)?([\w.-]+/[\w.-]+?)(?:\.git)?/?"
+)
 _BATCH = 500
 
 
@@ -52,6 +56,12 @@ class LocalGit:
     def files(self) -> list[str] | None:
         listed = self.run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         return None if listed is None else os.fsdecode(listed).split("\0")[:-1]
+
+    def origin(self) -> HomeRepo:
+        """Return the repository that the remote `origin` names. A folder names none."""
+        url = os.fsdecode(self.run("remote", "get-url", "origin") or b"").strip()
+        found = _REMOTE.fullmatch(url) if ":" in url else None
+        return HomeRepo(found[2], found[1]) if found else HomeRepo()
 
     def branches(self, patterns: Iterable[str]) -> dict[str, "BranchTree"]:
         """Take names and globs. A branch that is only on a remote goes by its short name too."""

@@ -4,7 +4,7 @@ import re
 
 from bot.core.audit.model import SourceSkip
 from bot.core.base.text import read_text
-from bot.core.base.tickets import tickets_in
+from bot.core.base.tickets import HomeRepo, tickets_in
 
 MAX_BYTES = 8 << 20
 _MAX_LINE = 1000
@@ -19,7 +19,7 @@ _OPENING = re.compile(r"\s*+\{(?>(?:\s++|//.*+)*)")
 _COMMENT = re.compile(r"//(.*)|/\*(.*)|^\s*\*(.*)")
 
 
-def googletest_skips(path: str, data: bytes) -> list[SourceSkip]:
+def googletest_skips(path: str, data: bytes, home: HomeRepo) -> list[SourceSkip]:
     if b"DISABLED_" not in data and b"GTEST_SKIP" not in data:
         return []
     text = read_text(data, MAX_BYTES)
@@ -45,7 +45,7 @@ def googletest_skips(path: str, data: bytes) -> list[SourceSkip]:
         else:
             continue
         comments = _comments(lines, line)
-        tickets = tickets_in(f"{said}\n{comments}")
+        tickets = tickets_in(f"{said}\n{comments}", home)
         skips.append(SourceSkip(name, path, line, said or comments, tickets, False, conditional))
     return skips
 

@@ -55,6 +55,8 @@ class SourceSkip:
     xfail: bool = False
     conditional: bool = False
     column: int = field(default=0, compare=False)
+    waits_for: tuple[Ticket, ...] = ()
+    """Those of its tickets that are surely its cause, and for which it may be removed."""
     on: tuple[str, ...] = ()
     """The platforms that its condition names. `places.py` fills this in, and the next two."""
     versions: tuple[str, ...] = ()

@@ -5,9 +5,10 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
+from bot.core.audit.comments import comment_above, comment_in
 from bot.core.audit.model import SourceSkip
 from bot.core.base.errors import RefusedError
-from bot.core.base.tickets import tickets_in
+from bot.core.base.tickets import HomeRepo, cites_other_project, tickets_in
 from bot.core.edit.python import (
     Definition,
     dotted,
@@ -33,14 +34,14 @@ _MAX_NAMES = 4
 _MAX_LINE = 1000
 
 
-def python_skips(path: str, data: bytes) -> list[SourceSkip]:
+def python_skips(path: str, data: bytes, home: HomeRepo) -> list[SourceSkip]:
     lowered = data.lower()
     if not any(word.encode() in lowered for word in _WORDS):
         return []
     if "test" not in path.lower() and b"unittest" not in data and b"pytest" not in data:
         return []
     text, tree = parse_python(path, data)
-    file = _File(path, text, tree)
+    file = _File(path, text, tree, home)
     try:
         return sorted(file.walk(tree.body, path, conditional=False), key=lambda skip: skip.line)
     except RecursionError:
@@ -50,9 +51,9 @@ def python_skips(path: str, data: bytes) -> list[SourceSkip]:
 class _File:
     """Only statements that hold one of the words are entered, which leaves most of a file out."""
 
-    def __init__(self, path: str, text: str, tree: ast.Module) -> None:
+    def __init__(self, path: str, text: str, tree: ast.Module, home: HomeRepo) -> None:
         self._path, self._lines = path, [line[:_MAX_LINE] for line in text.split("\n")]
-        self._imports = dict(_imports(tree))
+        self._imports, self._home = dict(_imports(tree)), home
         renamed = [name.lower() for name, full in self._imports.items() if _is_library(full)]
         self._hits = sorted(set(_lines_with(text.lower(), {*_WORDS, *renamed})))
 
@@ -144,23 +145,50 @@ class _File:
             conditional |= condition is not None or word not in _UNCONDITIONAL
         given = [*filter(None, map(keywords.get, ("reason", "msg"))), *arguments]
         reason = next(filter(None, map(_words, given)), "")
-        comments = self._comments(node, [node.lineno, *filter(None, above)])
-        tickets = tickets_in(f"{reason}\n{comments}")
+        own, unsure = self._comments(node, [node.lineno, *filter(None, above)])
+        if not (reason and conditional):  # then nothing else accounts for the skip
+            own, unsure = f"{own} {unsure}".strip(), ""
+        cited = tickets_in(reason, self._home)
+        tickets = tickets_in(f"{reason}\n{own}", self._home)
+        waits_for = cited if cited or cites_other_project(reason) else tickets
+        if not (tickets or cites_other_project(reason)):
+            tickets = tickets_in(unsure, self._home)
         named = "" if _is_library(name) else f"@{word}"  # `@skipIfRocm` is its own reason
-        reason = (reason or comments or named)[:_MAX_REASON]
+        reason = (reason or own or named)[:_MAX_REASON]
         xfail = "fail" in word.lower()
         return SourceSkip(
-            scope, self._path, node.lineno, reason, tickets, xfail, conditional, node.col_offset
+            scope,
+            self._path,
+            node.lineno,
+            reason,
+            tickets,
+            xfail,
+            conditional,
+            node.col_offset,
+            waits_for,
         )
 
-    def _comments(self, node: ast.expr, anchors: list[int]) -> str:
-        """Return the comments beside the node, and those on and directly above the anchors."""
-        numbers = set(range(node.lineno, last_line(node) + 1))
-        for number in anchors:
-            numbers.add(number)
-            while number > 1 and self._lines[number - 2].lstrip().startswith("#"):
-                numbers.add(number := number - 1)
-        return " ".join(filter(None, (_comment(self._lines[n - 1]) for n in sorted(numbers))))
+    def _comments(self, node: ast.expr, anchors: list[int]) -> tuple[str, str]:
+        """Return the comments that are the skip's own, and those that may be the test's.
+
+        Its own are those beside it, inside its `if`, or above an anchor and about skipping.
+        """
+        own = {
+            n: comment_in(self._line(n))
+            for n in (*anchors, *range(node.lineno, last_line(node) + 1))
+        }
+        unsure = []
+        for number in sorted(set(anchors)):
+            comment = comment_above(self._line, number)
+            is_inside = self._line(comment.lines.start - 1).lstrip().startswith(("if ", "elif "))
+            if comment.lines and (comment.is_the_skips or is_inside):
+                own[comment.lines.start] = comment.text
+            elif not comment.is_the_tests:
+                unsure.append(comment.text)
+        return " ".join(filter(None, map(own.get, sorted(own)))), " ".join(filter(None, unsure))
+
+    def _line(self, number: int) -> str:
+        return self._lines[number - 1] if number else ""
 
     def _full_name(self, node: ast.AST) -> str:
         head, dot, rest = dotted(node).partition(".")
@@ -250,10 +278,3 @@ def _words(node: ast.expr) -> str:
         case ast.Call(func=ast.Attribute(value=text, attr="format")):
             return _words(text)
     return ""
-
-
-def _comment(line: str) -> str:
-    """A `#` inside quotes starts none. Tools' directives aren't prose."""
-    code = re.match(r"""(?>(?:[^#"']++|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')*)#""", line)
-    comment = line[code.end() :].strip() if code else ""
-    return "" if re.match(r"(noqa|type:|fmt:|pylint:|pragma:)", comment) else comment

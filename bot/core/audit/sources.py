@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from bot.core.audit.googletest import googletest_skips
 from bot.core.audit.model import SourceSkip
 from bot.core.audit.python import python_skips
+from bot.core.base.tickets import UNKNOWN_HOME, HomeRepo
 
 SOURCES = (".py", ".c", ".cc", ".cpp", ".cxx", ".cu", ".hip", ".mm", ".h", ".hpp", ".cuh")
 _UNSEARCHED = {
@@ -37,6 +38,6 @@ def unsearched(paths: Iterable[str]) -> Counter[str]:
     return Counter(filter(None, (_UNSEARCHED.get(path.rpartition(".")[2]) for path in tests)))
 
 
-def skips_in(path: str, data: bytes) -> list[SourceSkip]:
+def skips_in(path: str, data: bytes, home: HomeRepo = UNKNOWN_HOME) -> list[SourceSkip]:
     """Read a file whose name ends in one of `SOURCES`."""
-    return python_skips(path, data) if path.endswith(".py") else googletest_skips(path, data)
+    return (python_skips if path.endswith(".py") else googletest_skips)(path, data, home)

@@ -1,6 +1,7 @@
 """A ticket tracks a fault: a GitHub issue, a key in an outside tracker, or a web page."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from hashlib import sha256
@@ -19,7 +20,8 @@ _URL = re.compile(r"https?://[A-Za-z0-9][!#-;=?-\[\]_a-z~]{0,500}")
 _MENTION = re.compile(
     r"(?P<url>https?://[^\s<>\"'`)\]}]{1,500})"
     rf"|(?<![\w/.-])(?P<issue>{_REPO}#{_NUMBER})\b"
-    rf"|(?:(?<![\w&])#|\b(?i:gh|issue)(?:[ -]?#?))(?P<number>{_NUMBER})\b"
+    rf"|(?:(?<![\w&])#|\b(?i:(?:gh|issue)[ -]?#?|(?:pr|bug)#))(?P<number>{_NUMBER})\b"
+    rf"|(?<![\w/.&-])(?P<project>[A-Za-z][\w.-]{{0,99}})(?<!issue)#(?P<its>{_NUMBER})\b"
     rf"|(?<![\w-])(?P<key>{_KEY.pattern})(?![\w-]|\.\d)",
     re.ASCII,
 )
@@ -102,9 +104,39 @@ class Ticket:
         return f"{repo}-{self.number}"
 
 
+@dataclass(frozen=True, slots=True)
+class HomeRepo:
+    """The repository at hand, whose issues have several spellings."""
+
+    name: str = ""
+    """`owner/name`, or empty if it isn't known."""
+    host: str = "github.com"
+
+    def short(self, ticket: Ticket) -> Ticket:
+        """Return `#12` for a link to this repository's issue 12, and any other ticket as it is."""
+        page = re.escape(f"{self.host}/{self.name}/issues/")
+        if link := re.fullmatch(rf"(?i)https?://{page}({_NUMBER})/?(?:[?#].*)?", ticket.url or ""):
+            return Ticket(number=int(link[1]))
+        is_own = ticket.repo and ticket.repo.lower() == self.name.lower()
+        return Ticket(number=ticket.number) if is_own else ticket
+
+    def issue(self, ticket: Ticket) -> int | None:
+        """Return the ticket's number if it is an issue of this repository."""
+        own = self.short(ticket)
+        return None if own.repo else own.number
+
+    def spellings(self, ticket: Ticket, written: Iterable[Ticket]) -> list[Ticket]:
+        """Return those of `written` that are this ticket, or else the ticket itself."""
+        same = (each for each in written if self.short(each) == self.short(ticket))
+        return list(dict.fromkeys(same)) or [ticket]
+
+
+UNKNOWN_HOME = HomeRepo()
+
+
 def cites_other_project(text: str) -> bool:
-    """Whether prose has a ticket such as `NumPy issue #4321`, for which there is no address."""
-    return any(map(_is_other_projects, _MENTION.finditer(text)))
+    """Whether prose has a ticket with no address, such as `NumPy issue #4321` or `numpy#4321`."""
+    return any(each["project"] or _is_other_projects(each) for each in _MENTION.finditer(text))
 
 
 def _is_other_projects(mention: re.Match[str]) -> bool:
@@ -121,7 +153,7 @@ def _is_other_projects(mention: re.Match[str]) -> bool:
     return name.lower() in _PROJECTS or bool(named["noun"] and is_name and name not in _NOT_NAMES)
 
 
-def tickets_in(text: str) -> tuple[Ticket, ...]:
+def tickets_in(text: str, home: HomeRepo = UNKNOWN_HOME) -> tuple[Ticket, ...]:
     """Find the tickets that prose mentions. `UTF-8` and a link to a manual are none."""
     found = []
     for mention in _MENTION.finditer(text):
@@ -130,6 +162,9 @@ def tickets_in(text: str) -> tuple[Ticket, ...]:
             found += [url] if _TRACKER.search(url) and _URL.fullmatch(url) else []
         elif mention["number"]:
             found += [] if _is_other_projects(mention) else [f"#{mention['number']}"]
+        elif project := mention["project"]:
+            is_own = project.lower() == home.name.lower().partition("/")[2]
+            found += [f"#{mention['its']}"] if is_own else []
         elif mention["issue"] or not _NOT_A_PROJECT.match(mention["key"]):
             found.append(mention[0])
-    return tuple(dict.fromkeys(map(Ticket.parse, found)))
+    return tuple(dict.fromkeys(home.short(Ticket.parse(each)) for each in found))

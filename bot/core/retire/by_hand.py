@@ -12,6 +12,7 @@ from bot.core.audit.judge import reason_is_fault, reason_is_need
 from bot.core.audit.model import SourceSkip
 from bot.core.audit.python import python_skips
 from bot.core.base.errors import RefusedError
+from bot.core.base.tickets import HomeRepo
 from bot.core.base.trees import Tree
 from bot.core.config.platforms import Platforms
 from bot.core.edit.python import Function
@@ -37,6 +38,10 @@ class HandSkip:
         return _SET_UP.sub("", self.skip.test.removesuffix("[...]"))
 
     @property
+    def is_removable(self) -> bool:
+        return _can_be_taken_out(self.construct)
+
+    @property
     def key(self) -> str:
         """Tells it from its test's other skips, wherever it moves and however it is laid out."""
         parts = (self.construct.path[-1], self.construct.condition)
@@ -44,19 +49,22 @@ class HandSkip:
 
 
 class HandSkips:
-    def __init__(self, tree: Tree, platforms: Platforms) -> None:
-        self.repository = Repository(tree, platforms)
+    def __init__(self, tree: Tree, platforms: Platforms, home: HomeRepo) -> None:
+        self.repository, self.home = Repository(tree, platforms), home
         self.constructs = Constructs(self.repository.project, platforms)
 
     def in_files(self, paths: Iterable[str]) -> Iterator[HandSkip]:
-        """A file that this Python can't parse has none."""
+        """Yield the skips that can be taken out."""
+        return (each for each in self.all_in(paths) if each.is_removable)
+
+    def all_in(self, paths: Iterable[str]) -> Iterator[HandSkip]:
+        """Yield every hand-written skip. A file that this Python can't parse has none."""
         for path, data in self.repository.tree.read_many(p for p in paths if p.endswith(".py")):
             with suppress(RefusedError):
-                found = filter(None, map(self.constructs.of, python_skips(path, data)))
+                found = filter(None, map(self.constructs.of, python_skips(path, data, self.home)))
                 yield from (
                     HandSkip(each, tuple(c for c in each.cases if _is_fault(each.skip, c)))
                     for each in found
-                    if _can_be_taken_out(each)
                 )
 
 
@@ -77,6 +85,9 @@ def _can_be_taken_out(construct: Construct) -> bool:
     functions = [each for each in (*above, holder) if isinstance(each, Function)]
     if any(isinstance(each, ast.ExceptHandler) for each in above):
         return False
+    guards = (each.test for each in above if isinstance(each, ast.If))
+    if any(isinstance(inner, ast.NamedExpr) for guard in guards for inner in ast.walk(guard)):
+        return False  # the rest of the test may read the variable that `:=` sets
     if functions and functions[0].name.startswith("test") and _is_stub(functions[0], holder):
         return False
     if functions and not functions[0].name.startswith(("test", "setUp", "setup", "asyncSetUp")):

@@ -1,72 +1,48 @@
-"""Which hand-written skips a person, a ticket or a trial run means."""
+"""Which hand-written skips a person, a ticket or a trial run means, and which are left."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
 from bot.core.audit.places import is_about
-from bot.core.audit.python import python_skips
 from bot.core.base.errors import RefusedError
+from bot.core.base.plain import listing, one_line
 from bot.core.base.tickets import Ticket
-from bot.core.base.trees import Tree
-from bot.core.config.platforms import Platforms
 from bot.core.edit.finding import entries_chosen, locate
 from bot.core.ledger.model import Skip, split_test
 from bot.core.retire.by_hand import HandSkip, HandSkips
 from bot.core.retire.removing import Removal
 
+_SHOWN = 5
+
 
 def skips_meant(
-    tree: Tree,
-    ledger: Sequence[Skip],
-    names: Sequence[str],
-    tickets: Sequence[Ticket],
-    platforms: Platforms,
+    skips: HandSkips, ledger: Sequence[Skip], names: Sequence[str], tickets: Sequence[Ticket]
 ) -> tuple[set[Skip], list[Removal]]:
-    """A test means its entries in the ledger, or without any its hand-written skips."""
-    skips = HandSkips(tree, platforms)
+    """Choose what a removal takes out. A test means its ledger entries, or else its other skips."""
+    tickets = [skips.home.short(each) for each in tickets]
     entries: set[Skip] = set()
     by_hand: list[Removal] = []
     for tests, own in [([name], tickets) for name in names] or [([], [each]) for each in tickets]:
+        spelt = [
+            each
+            for ticket in own
+            for each in skips.home.spellings(ticket, (s.ticket for s in ledger))
+        ]
         try:
-            entries |= entries_chosen(ledger, tests, own)
-            by_hand += (
-                [] if tests else [Removal(e, e.faults) for e in citing(skips, own) if e.faults]
-            )
-        except RefusedError:
-            found = _for_test(skips, tests[0], own) if tests else _meant(list(citing(skips, own)))
-            if not found:
-                raise
-            by_hand += found
+            entries |= entries_chosen(ledger, tests, spelt)
+            by_hand += [] if tests else for_tickets(skips, own)
+        except RefusedError as refusal:
+            by_hand += _meant(skips, tests, own, str(refusal))
     return entries, by_hand
 
 
-def _for_test(skips: HandSkips, name: str, tickets: Collection[Ticket]) -> list[Removal]:
-    """With tickets, only the skips that cite one."""
-    test = name
-    with suppress(RefusedError):  # a class or a file is no test, and is named in full
-        test = locate(skips.repository.tree, name).test
-    path, names = split_test(test)[0] or test, (test, test.partition("[")[0])
-    own = [each for each in skips.in_files([path]) if each.test in names]
-    if not own and path.endswith(".py"):
-        for skip in python_skips(path, skips.repository.tree.read(path) or b""):
-            if skip.test.removesuffix("[...]") in names:
-                raise RefusedError(f"the skip at {path}:{skip.line} can only be taken out by hand")
-    return _meant([e for e in own if not tickets or set(tickets) & set(e.skip.tickets)])
-
-
-def citing(skips: HandSkips, tickets: Collection[Ticket]) -> Iterator[HandSkip]:
-    """Only the files that spell a ticket's number or key are parsed."""
-    tree = skips.repository.tree
-    words = [str(each.number or each.key or each.url).encode() for each in tickets]
-    files = tree.read_many(
-        path for path in tree.paths() if path.endswith(".py") and "test" in path.lower()
-    )
-    paths = [path for path, data in files if any(word in data for word in words)]
-    return (each for each in skips.in_files(paths) if set(tickets) & set(each.skip.tickets))
+def for_tickets(skips: HandSkips, tickets: Collection[Ticket]) -> list[Removal]:
+    """Choose the skips that hide the fault which one of these tickets tracks."""
+    return _faults([e for e in _citing(skips, tickets) if _waits_for(e, tickets)])
 
 
 def for_trial(skips: HandSkips, on: Sequence[str]) -> list[Removal]:
-    """All that hide a fault on these platforms, or with none on any."""
+    """Choose all that hide a fault on these platforms, or with none on any."""
     platforms, removals = skips.repository.platforms, []
     for each in skips.in_files(skips.repository.tree.paths()):
         cases = [c for c in each.faults if not (on and c.on) or is_about(c.on, on, platforms)]
@@ -74,11 +50,81 @@ def for_trial(skips: HandSkips, on: Sequence[str]) -> list[Removal]:
     return removals
 
 
-def _meant(found: Sequence[HandSkip]) -> list[Removal]:
-    """A skip that states a need goes only if it is the one that there is."""
-    if faults := [Removal(each, each.faults) for each in found if each.faults]:
+def skips_left(skips: HandSkips, names: Sequence[str], tickets: Sequence[Ticket]) -> list[str]:
+    """Describe each hand-written skip that these tests have, or without any that cites a ticket."""
+    tickets = [] if names else [skips.home.short(each) for each in tickets]
+    found = [e for name in names for e in _around(skips, _test_named(skips, name))]
+    return list(dict.fromkeys(_left(e, tickets) for e in found or _citing(skips, tickets)))
+
+
+def _meant(
+    skips: HandSkips, names: Sequence[str], tickets: Sequence[Ticket], not_in_ledger: str
+) -> list[Removal]:
+    """Choose the skips that hide a fault. Any other goes only if it is the only one."""
+    if names:
+        test = _test_named(skips, names[0])
+        found = [e for e in _around(skips, test) if e.test in (test, test.partition("[")[0])]
+        found = [e for e in found if not tickets or set(tickets) & set(e.skip.tickets)]
+    else:
+        found = [each for each in _citing(skips, tickets) if _waits_for(each, tickets)]
+    if faults := _faults(found):
         return faults
-    if len(found) > 1:
-        places = ", ".join(f"{each.skip.path}:{each.skip.line}" for each in found[:5])
-        raise RefusedError(f"the skips at {places} all state a need. Edit the one that should go")
-    return [Removal(each, each.construct.cases) for each in found]
+    if len(found) == 1 and found[0].is_removable:
+        return [Removal(found[0], found[0].construct.cases)]
+    if left := skips_left(skips, names, tickets):
+        more = f" There are {len(left) - _SHOWN} more." if len(left) > _SHOWN else ""
+        raise RefusedError(f"nothing was removed. {' '.join(left[:_SHOWN])}{more}")
+    asked = {each.number for each in tickets} - {None}
+    cited = (t for each in _mentioning(skips, tickets) for t in each.skip.tickets)
+    others = sorted({str(each) for each in cited if each.number in asked and each not in tickets})
+    advice = f", though some cite {listing(others)}" if others else ""
+    raise RefusedError(f"{not_in_ledger} No hand-written skip was found either{advice}.")
+
+
+def _faults(found: Sequence[HandSkip]) -> list[Removal]:
+    return [Removal(each, each.faults) for each in found if each.faults and each.is_removable]
+
+
+def _waits_for(skip: HandSkip, tickets: Collection[Ticket]) -> bool:
+    return any(each in tickets for each in skip.skip.waits_for)
+
+
+def _test_named(skips: HandSkips, name: str) -> str:
+    with suppress(RefusedError):  # a class or a file is no test, and is named in full
+        return locate(skips.repository.tree, name).test
+    return name
+
+
+def _around(skips: HandSkips, test: str) -> Iterator[HandSkip]:
+    """Yield a test's own skips, and those of its class and its file."""
+    path = split_test(test)[0] or test
+    for each in skips.all_in([path]):
+        is_around = f"{test}::".startswith((f"{each.test}::", f"{each.test}["))
+        if is_around and (each.test != path or each.is_removable):  # not a mark's definition
+            yield each
+
+
+def _citing(skips: HandSkips, tickets: Collection[Ticket]) -> Iterator[HandSkip]:
+    return (e for e in _mentioning(skips, tickets) if set(tickets) & set(e.skip.tickets))
+
+
+def _mentioning(skips: HandSkips, tickets: Collection[Ticket]) -> Iterator[HandSkip]:
+    """Yield the skips of the files that spell a ticket's number or key. No other is parsed."""
+    tree = skips.repository.tree
+    words = [str(each.number or each.key or each.url).encode() for each in tickets]
+    tests = (p for p in tree.paths() if words and p.endswith(".py") and "test" in p.lower())
+    return skips.all_in([p for p, data in tree.read_many(tests) if any(w in data for w in words)])
+
+
+def _left(each: HandSkip, tickets: Collection[Ticket]) -> str:
+    skip = each.skip
+    reason = f' ("{one_line(skip.reason, 60)}")' if skip.reason else ""
+    if not each.is_removable:
+        why = "can only be taken out by hand"
+    elif tickets and not _waits_for(each, tickets):
+        why = "stays, since only a comment near it cites the ticket. To remove it, name its test"
+    elif not each.faults:
+        why = "stays, since it seems to state a requirement"
+    else:
+        why = f"still applies to {one_line(split_test(each.test)[1])}"
+    return f"The skip at {one_line(skip.path)}:{skip.line}{reason} {why}."

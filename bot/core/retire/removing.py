@@ -1,26 +1,22 @@
 """Take hand-written skips out of their files, wholly or for some platforms."""
 
 import ast
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from bot.core.audit.comments import comment_above
 from bot.core.audit.constructs import Alternative
-from bot.core.base.trees import Changes, Tree
-from bot.core.config.platforms import Platforms
+from bot.core.base.trees import Changes
 from bot.core.edit.files import TestFile
 from bot.core.edit.imports import Import, names_in
 from bot.core.edit.layout import Layout
-from bot.core.edit.python import dotted, last_line, last_name
+from bot.core.edit.python import Function, dotted, last_line, last_name
 from bot.core.edit.source import Source
 from bot.core.edit.splice import Splice, code_of, end_of, parts_of, spliced, start_of, with_imports
 from bot.core.retire.by_hand import HandSkip, HandSkips
+from bot.core.retire.variables import has_no_effect, unread
 
-_ABOUT_THE_SKIP = re.compile(
-    r"(?i)skip|\bfix(?:me)?\b|fail|flak|bug|issue|#\d|enabl|disabl|investigat|regress"
-)
-_ABOUT_THE_TEST = re.compile(r"(?i)\s*#\s*(?:regression )?(?:tests? (?:for|that|all)|check)\b")
 _CONDITIONAL = {"pytest.mark.skip": "skipif", "unittest.skip": "skipIf"}
 
 
@@ -34,7 +30,7 @@ class Removal:
 
 
 def remove(skips: HandSkips, removals: Sequence[Removal], *, tidy: bool = True) -> Changes:
-    """With `tidy`, an import that only these skips used goes too."""
+    """Edit the skips out. With `tidy`, an import or a variable that only they used goes too."""
     by_path: dict[str, list[Removal]] = defaultdict(list)
     for each in removals:
         by_path[each.skip.skip.path].append(each)
@@ -50,11 +46,8 @@ def remove(skips: HandSkips, removals: Sequence[Removal], *, tidy: bool = True) 
     return changes
 
 
-def remove_by_key(
-    tree: Tree, wanted: Mapping[tuple[str, str], Sequence[str]], platforms: Platforms
-) -> Changes:
+def remove_by_key(skips: HandSkips, wanted: Mapping[tuple[str, str], Sequence[str]]) -> Changes:
     """`wanted` gives where a skip stays, by its test and key. One that was edited since is left."""
-    skips = HandSkips(tree, platforms)
     removals = [
         Removal(each, each.faults or each.construct.cases, wanted[each.test, each.key])
         for each in skips.in_files({test.partition("::")[0] for test, _ in wanted})
@@ -69,11 +62,14 @@ class _Editor:
         self._splices: list[Splice] = []
         self._statements: dict[ast.AST, Sequence[ast.AST]] = {}
         """Those that go, each with the nodes above it."""
-        self._freed: set[str] = set()
+        self._gone: list[ast.AST] = []
+        """The code that is cut out."""
+        self._tests: set[Function] = set()
         self._needed: list[Import] = []
 
     def remove(self, removal: Removal) -> None:
         construct, stays = removal.skip.construct, set(removal.stays)
+        self._tests.update(each for each in construct.path if isinstance(each, Function))
         going = [case for case in removal.cases if not stays.intersection(case.on)]
         going = [case for case in going if case.on or not stays]
         if len(going) == len(construct.cases):
@@ -87,21 +83,26 @@ class _Editor:
                 self._names(case.node or construct.path[-1], set(case.on) - stays)
 
     def finished(self, *, tidy: bool) -> bytes:
+        self._drop_empty_ifs()
+        for test in self._tests if tidy else ():
+            self._drop_variables(test)
         edited = spliced(self._source, [*self._splices, *self._without_statements()])
-        return with_imports(self._file, edited, self._needed, self._freed if tidy else ())
+        freed = {name for each in self._gone if tidy for name in names_in(each)}
+        return with_imports(self._file, edited, self._needed, freed)
 
     def _whole(self, path: Sequence[ast.AST]) -> None:
         *above, holder, node = path
         assert isinstance(node, ast.expr)
         if node in getattr(holder, "decorator_list", ()):
             self._splices.append(self._lines(node.lineno, last_line(node)))
-            self._freed |= names_in(node)
+            self._gone.append(node)
         elif isinstance(holder, ast.keyword) and isinstance(call := above[-1], ast.Call):
             before = max(end for p in parts_of(call) if (end := end_of(p)) <= start_of(holder))
             self._splices.append(Splice(before, end_of(holder), ""))
-            self._freed |= names_in(node)
+            self._gone.append(node)
         else:
             self._statements[holder] = above
+            self._gone.append(holder)
 
     def _alternatives(
         self, path: Sequence[ast.AST], condition: ast.expr | None, going: Sequence[Alternative]
@@ -114,7 +115,7 @@ class _Editor:
         kept = [code_of(each, self._source) for each in condition.values if each not in gone]
         text = " or ".join(kept)
         self._splices.append(Splice.over(condition, f"({text})" if "\n" in text else text))
-        self._freed |= names_in(condition)
+        self._gone += filter(None, gone)
 
     def _names(self, node: ast.AST, passed: set[str]) -> None:
         """Take platforms out of a list, as in `skip_on_devices("cuda", "rocm")`."""
@@ -158,32 +159,42 @@ class _Editor:
             return
         self._needed += imports
 
-    def _without_statements(self) -> Iterator[Splice]:
-        """An `if` goes with its last statement. Any other body that is left empty gets a `pass`."""
-        going, waiting = dict(self._statements), list(self._statements)
-        emptied = set()
+    def _drop_empty_ifs(self) -> None:
+        """An `if` without an `else` goes with its last statement."""
+        going, waiting = self._statements, list(self._statements)
         for statement in waiting:
             *above, parent = going[statement]
-            body = next(b for b in vars(parent).values() if isinstance(b, list) and statement in b)
-            is_branch = (
-                isinstance(parent, ast.If) and body is parent.orelse and self._is_elif(statement)
-            )
-            if (
-                not all(each in going for each in body)
-                or is_branch
-                or isinstance(parent, ast.Module)
-            ):
-                continue
-            if isinstance(parent, ast.If) and not parent.orelse and parent not in going:
+            is_plain = isinstance(parent, ast.If) and not parent.orelse and parent not in going
+            if is_plain and all(each in going for each in _body_of(parent, statement)):
                 going[parent] = above
                 waiting.append(parent)
-            elif parent not in going:
-                emptied.add(body[0])
+                self._gone.append(parent)
+
+    def _drop_variables(self, test: Function) -> None:
+        """A call that may do some work stays, and loses only the variable that held its result."""
+        while found := list(unread(test, self._gone)):
+            for each, above in found:
+                if has_no_effect(each.value) and not isinstance(
+                    above[-1], ast.Match | ast.Try | ast.TryStar
+                ):
+                    self._statements[each] = above
+                    self._gone.append(each)
+                    self._drop_empty_ifs()
+                    continue
+                self._gone += each.targets
+                if isinstance(each.value, ast.Call) and end_of(each.value) == end_of(each):
+                    self._splices.append(Splice.over(each, code_of(each.value, self._source)))
+
+    def _without_statements(self) -> Iterator[Splice]:
+        """A body that is left empty gets a `pass`."""
+        going = self._statements
         for statement, path in going.items():
             assert isinstance(statement, ast.stmt)
-            self._freed |= names_in(statement)
             if not any(each in going for each in path):
-                yield self._statement(statement, is_last=statement in emptied)
+                body = _body_of(path[-1], statement)
+                needs_one = not (self._is_elif(statement) or isinstance(path[-1], ast.Module))
+                is_last = needs_one and statement is body[0] and all(e in going for e in body)
+                yield self._statement(statement, is_last=is_last)
 
     def _statement(self, statement: ast.stmt, *, is_last: bool) -> Splice:
         source, end = self._source, last_line(statement)
@@ -204,11 +215,13 @@ class _Editor:
         )
 
 
+def _body_of(parent: ast.AST, statement: ast.AST) -> list[ast.stmt]:
+    return next(
+        each for each in vars(parent).values() if isinstance(each, list) and statement in each
+    )
+
+
 def _first_comment(source: Source, line: int) -> int:
-    """The comment above a skip goes with it, if its first sentence is about skipping."""
-    first = line
-    while source.line(first - 1).lstrip().startswith("#"):
-        first -= 1
-    comment = " ".join(source.line(number) for number in range(first, line))
-    is_about_it = _ABOUT_THE_SKIP.search(comment.partition(". ")[0])
-    return first if is_about_it and not _ABOUT_THE_TEST.match(comment) else line
+    """Return where a skip starts, with the comment above it if that is surely the skip's."""
+    comment = comment_above(source.line, line)
+    return comment.lines.start if comment.is_the_skips else line

@@ -15,7 +15,7 @@ from bot.features.skips.held_back import HeldBack, Why
 from bot.work.context import Context, Project, handler
 from bot.work.proposals.model import Proposal, ProposalState, Proposed
 from bot.work.proposals.publish import publish
-from bot.work.proposals.workspace import BRANCHES_LANE, open_workspace
+from bot.work.proposals.workspace import BRANCHES_LANE, home_of, open_workspace
 
 log = logging.getLogger(__name__)
 
@@ -72,8 +72,8 @@ async def _report(project: Project, plan: Plan, held: Sequence[HeldBack]) -> Non
     by_ticket: dict[Ticket, list[HeldBack]] = defaultdict(list)
     for each in held:
         for ticket in map(Ticket.parse, each.tickets):
-            if ticket.number and not ticket.repo:
-                by_ticket[ticket].append(each)
+            if number := home_of(project).issue(ticket):
+                by_ticket[Ticket(number=number)].append(each)
     states = await tickets.states(project.repo, by_ticket if len(by_ticket) <= _MAX_TICKETS else ())
     told: set[HeldBack] = set()
     for ticket, state in states.items():

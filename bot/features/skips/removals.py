@@ -13,7 +13,7 @@ from bot.edges.github.errors import GitHubError
 from bot.features.skips import words
 from bot.work.proposals.model import Proposal, ProposalState, Proposed
 from bot.work.proposals.publish import publish
-from bot.work.proposals.workspace import Workspace
+from bot.work.proposals.workspace import Workspace, home_of
 
 
 async def open_removals(
@@ -45,9 +45,11 @@ async def _lacking_fix(
     project = workspace.project
     if removal.base == project.main or not (tip := await workspace.tip(removal.base)):
         return None
-    for ticket in (each for each in removal.tickets if each.number and not each.repo):
+    for ticket in removal.tickets:
+        if not (number := home_of(project).issue(ticket)):
+            continue
         if ticket not in fixes:
-            fixes[ticket] = await issues.closing_commit(project.repo, ticket.number or 0)
+            fixes[ticket] = await issues.closing_commit(project.repo, number)
         if (fix := fixes[ticket]) and not await asyncio.to_thread(_has, workspace.clone, tip, fix):
             detail = f"It lacks {fix[:12]}, the commit that closed this issue."
             return Proposed(removal.base, ProposalState.REFUSED, detail=detail)
@@ -67,6 +69,6 @@ def _has(clone: Clone, tip: str, fix: str) -> bool:
 
 async def _tell(workspace: Workspace, ticket: Ticket, results: Sequence[Proposed]) -> None:
     """Keep one comment on the issue. One that is locked by now goes without."""
-    if ticket.number and not ticket.repo:
+    if number := home_of(workspace.project).issue(ticket):
         with suppress(GitHubError):
-            await comments.put(workspace.project.repo, ticket.number, words.still_skipped(results))
+            await comments.put(workspace.project.repo, number, words.still_skipped(results))

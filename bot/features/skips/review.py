@@ -20,7 +20,7 @@ from bot.work.context import Context, Project, handler
 from bot.work.proposals.marker import proposal_of
 from bot.work.proposals.model import Proposal, ProposalKind, StoredSkip
 from bot.work.proposals.publish import publish
-from bot.work.proposals.workspace import BRANCHES_LANE, Workspace, open_workspace
+from bot.work.proposals.workspace import BRANCHES_LANE, Workspace, home_of, open_workspace
 from bot.work.task import Priority
 
 log = logging.getLogger(__name__)
@@ -94,17 +94,17 @@ async def _ledger(repo: Repo, branch: str) -> Sequence[Skip]:
 async def _remind(
     project: Project, ticket: Ticket, skips: Sequence[tuple[str, Skip]], today: date
 ) -> None:
-    issue, home = tickets.resolved(ticket, project.edges.settings), project.repo
-    if issue.number is None or (issue.repo or home.name).lower() != home.name.lower():
+    number, home = home_of(project).issue(ticket), project.repo
+    if number is None:
         return  # a ledger's author needn't be able to write to the repository that it names
     store, note = project.edges.store, f"reminded:{home.name}:{ticket}"
     try:
         if not (
             await store.get(note)  # it stays the only one, even if somebody deletes it
-            or comments.marked(await comments.own(home, issue.number), reminder_marker(home.name))
+            or comments.marked(await comments.own(home, number), reminder_marker(home.name))
         ):
             body = reminder(home.name, skips, today)
-            await comments.put(home, issue.number, body, mine=())
+            await comments.put(home, number, body, mine=())
     except GitHubError as error:
         log.warning("no reminder", extra={"ticket": str(ticket), "reason": str(error)})
     else:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self, TypeVar, TypeVarTuple
 
 from bot.core.base.errors import RefusedError
+from bot.core.base.tickets import HomeRepo
 from bot.core.base.trees import Tree
 from bot.core.config.platforms import Platforms
 from bot.core.edit import editing
@@ -14,7 +15,7 @@ from bot.core.edit.finding import locate, locate_glob
 from bot.core.ledger.model import Located, NoSuchTestError, Skip
 from bot.core.ledger.read import ledger_of
 from bot.edges.processes import TooCostlyError, run_limited
-from bot.work.proposals.workspace import Workspace
+from bot.work.proposals.workspace import Workspace, home_of
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -32,6 +33,7 @@ class Branch:
     tree: Tree
     ledger: tuple[Skip, ...]
     is_small: bool
+    home: HomeRepo
 
     @classmethod
     async def fetch(cls, workspace: Workspace, name: str) -> Self | None:
@@ -55,7 +57,9 @@ class Branch:
         """The editor follows imports, so the Python files come in one request and not in dozens."""
         tree = workspace.clone.tree(tip)
         size = tree.download(_python_files(tree.paths()))
-        return cls(name, tip, tree, ledger_of(tree), size <= _SMALL_SOURCE)
+        return cls(
+            name, tip, tree, ledger_of(tree), size <= _SMALL_SOURCE, home_of(workspace.project)
+        )
 
     async def compute(self, function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
         """Run a function that parses this branch's source, in a worker process with limits."""

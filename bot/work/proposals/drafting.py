@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from bot.core.base.trees import ChangedTree, Changes
 from bot.core.config.platforms import Platforms
 from bot.core.edit import editing
+from bot.core.retire.by_hand import HandSkips
 from bot.core.retire.removing import remove_by_key
 from bot.work.proposals.branch import Branch
 from bot.work.proposals.model import Proposal, ProposalKind, StoredSkip
@@ -50,4 +51,5 @@ def _removal(base: Branch, entries: Sequence[StoredSkip], platforms: Platforms) 
             kept.append(replace(skip, platforms=tuple(sorted({*entry.stays, *newer}))))
     ours = editing.rewrite(base.tree, base.ledger, kept, platforms)
     by_hand = {(entry.test, entry.by_hand): entry.stays for entry in entries if entry.by_hand}
-    return {**ours, **remove_by_key(ChangedTree(base.tree, ours), by_hand, platforms)}
+    skips = HandSkips(ChangedTree(base.tree, ours), platforms, base.home)
+    return {**ours, **remove_by_key(skips, by_hand)}

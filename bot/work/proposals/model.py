@@ -53,7 +53,7 @@ class StoredSkip:
     def of_removal(cls, removal: Removal) -> Self:
         skip, cases = removal.skip.skip, removal.cases
         on = {each for case in cases for each in case.on} if all(c.on for c in cases) else ()
-        ticket = str(skip.tickets[0]) if skip.tickets else ""
+        ticket = str(skip.waits_for[0]) if skip.waits_for else ""
         test, key = removal.skip.test, removal.skip.key
         return cls(test, ticket, skip.reason, tuple(sorted(on)), skip.xfail, by_hand=key)
 

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from bot.core.base.commits import OWN_PREFIX, Person, PushRefusedError
 from bot.core.base.pulls import Pull, PullState
+from bot.core.base.tickets import HomeRepo
 from bot.edges.git.clone import Clone
 from bot.edges.github import pulls
 from bot.work.context import Project
@@ -67,3 +68,7 @@ async def open_workspace(project: Project) -> AsyncIterator[Workspace]:
     token = await project.repo.git_token()
     with project.edges.git.open(f"{web}/{project.repo.name}.git", token or "", committer) as clone:
         yield Workspace(project, clone, committer)
+
+
+def home_of(project: Project) -> HomeRepo:
+    return HomeRepo(project.repo.name, project.edges.settings.web_url.partition("://")[2])

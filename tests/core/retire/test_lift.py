@@ -145,7 +145,7 @@ def test_the_printed_tests_really_run_with_our_skips_lifted_too(repo, skip):
 
 def test_remove_names_a_skip_that_it_cannot_take_out(repo, skip):
     commit(repo, {PATH: module(inside=guarded("is_rocm()") + "else:\n    g()\n")})
-    assert f"{PATH}:10 can only be" in skip("remove", f"{PATH}::test_a", status=1).err
+    assert f'{PATH}:10 ("wrong") can only be' in skip("remove", f"{PATH}::test_a", status=1).err
 
 
 def test_remove_takes_out_the_fault_and_its_import_and_leaves_the_need(repo, skip):

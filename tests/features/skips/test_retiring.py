@@ -165,8 +165,11 @@ async def test_our_own_skip_is_retired_with_its_ledger_entry(world, new_repo):
     assert repo.read(".github/skips/issue-1.yml", removal.head) is None
 
 
-async def test_closing_its_ticket_opens_the_removal(world, new_repo):
-    repo = new_repo({TEST_FILE: skipping('@unittest.skip("see #1")')})
+@pytest.mark.parametrize("spelling", ["#1", "{name}#1", "https://github.com/{full}/issues/1"])
+async def test_closing_its_ticket_opens_the_removal(world, new_repo, spelling):
+    repo = new_repo({TEST_FILE: OPS})
+    cited = spelling.format(full=repo.full_name, name=repo.full_name.partition("/")[2])
+    repo.commit("main", {TEST_FILE: skipping(f'@unittest.skip("see {cited}")')})
     issue = repo.open_issue("Half drifts", "It does.")
     issue.close()
     await world.tell(issue, action="closed")
@@ -176,11 +179,13 @@ async def test_closing_its_ticket_opens_the_removal(world, new_repo):
 
 
 async def test_unskip_takes_out_a_hand_written_skip(world, new_repo):
-    repo = new_repo({TEST_FILE: skipping(ON_ROCM)})
+    need = '@unittest.skipIf(SMALL, "needs 80 GB")'
+    repo = new_repo({TEST_FILE: skipping(ON_ROCM, skipping(need))})
     reply = await ask(world, repo.open_pull("change", {"a": "b"}), f"/unskip {HALF}")
     [removal] = our_pulls(repo)
     assert f"#{removal.number}" in reply
-    assert (repo.read(TEST_FILE, removal.head), ours(removal)) == (OPS, [])
+    assert "seems to state a requirement" in reply
+    assert (repo.read(TEST_FILE, removal.head), ours(removal)) == (skipping(need), [])
 
 
 async def test_a_release_branch_keeps_its_skip_until_it_has_the_fix(world, new_repo):

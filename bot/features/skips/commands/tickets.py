@@ -13,6 +13,7 @@ from bot.features.skips.commands import words
 from bot.features.skips.commands.request import SkipRequest
 from bot.work.context import Project
 from bot.work.proposals.model import SeenFailure
+from bot.work.proposals.workspace import home_of
 
 NEW = Ticket(key="NEW-0")
 """Stands for `new` until the issue is filed, which in a dry run is never."""
@@ -25,9 +26,7 @@ def ticket_named(typed: str, project: Project) -> Ticket:
     if re.fullmatch(r"\d+", typed):
         typed = f"#{typed}"
     ticket = Ticket.parse(typed.upper() if re.fullmatch(r"\w+-\d+", typed) else typed)
-    issue = tickets.resolved(ticket, project.edges.settings)
-    at_home = (issue.repo or "").lower() == project.repo.name.lower()
-    return Ticket(number=issue.number) if at_home else ticket
+    return home_of(project).short(ticket)
 
 
 async def title_of_unfixed(ticket: Ticket, project: Project) -> str | None:

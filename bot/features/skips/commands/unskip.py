@@ -11,7 +11,7 @@ from bot.edges.github import pulls, views
 from bot.features.skips.commands.request import SkipRequest, results_reply
 from bot.features.skips.commands.tickets import ticket_named
 from bot.features.skips.commands.words import skips_reply
-from bot.features.skips.retiring.candidates import named
+from bot.features.skips.retiring.candidates import left_after, named
 from bot.work.commands.frame import Invocation, IssueInvocation, Reply, Who, command
 from bot.work.commands.model import SkipWords
 from bot.work.commands.read import read_skip
@@ -19,7 +19,7 @@ from bot.work.context import Project
 from bot.work.proposals.branch import Branch
 from bot.work.proposals.model import Proposal, ProposalKind, StoredSkip
 from bot.work.proposals.publish import publish
-from bot.work.proposals.workspace import open_workspace
+from bot.work.proposals.workspace import home_of, open_workspace
 
 
 async def _unskip(call: Invocation | IssueInvocation) -> Reply:
@@ -37,6 +37,10 @@ async def _unskip(call: Invocation | IssueInvocation) -> Reply:
             removal = Proposal(ProposalKind.UNSKIP, branch.name, entries, asked_by=call.login)
             results.append(await publish(workspace, removal))
             notes += _still_skipped(branch, [e.skip() for e in entries if not e.by_hand])
+            if results[-1].state.is_fine:
+                asked = words.tests, tickets, call.project.config.platforms
+                left = await branch.compute(left_after, branch, removal, *asked)
+                notes += [f"On {md.code(branch.name)}: {md.text(note)}" for note in left]
     return results_reply("Not unskipped", results, notes[:10])
 
 
@@ -55,8 +59,9 @@ async def list_skips(call: Invocation) -> Reply:
     repo, pull = call.project.repo, call.pull
     ledger = await views.ledger(repo, pull.base)
     files = await pulls.changed_files(repo, pull.number) if ledger else set()
-    named = tickets_in(f"{pull.title}\n{pull.body}")
-    matter = {skip: "names its ticket" for skip in ledger if skip.ticket in named}
+    home = home_of(call.project)
+    named = tickets_in(f"{pull.title}\n{pull.body}", home)
+    matter = {skip: "names its ticket" for skip in ledger if home.short(skip.ticket) in named}
     matter |= {s: "changes its file" for s in ledger if s.path in files and s not in matter}
     return Reply(skips_reply(pull.base, ledger, matter, call.project.config))
 

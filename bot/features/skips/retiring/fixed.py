@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from bot.core.base.tickets import Ticket, TicketState
 from bot.edges import tickets
-from bot.features.skips.retiring.candidates import for_tickets
+from bot.features.skips.retiring.candidates import citing
 from bot.work.proposals.branch import Branch
 from bot.work.proposals.model import Proposal, ProposalKind, StoredSkip
 from bot.work.proposals.workspace import Workspace
@@ -28,7 +28,7 @@ async def hand_removals(
     for name in branches if watched else ():
         if not (branch := await Branch.fetch(workspace, name)):
             continue
-        found = await branch.compute(for_tickets, branch, watched, project.config.platforms)
+        found = await branch.compute(citing, branch, watched, project.config.platforms)
         states = await tickets.states(project.repo, (t for _, own in found for t in own))
         for entry, own in found:
             cited.update(ticket.number or 0 for ticket in watched.intersection(own))
