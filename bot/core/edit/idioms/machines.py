@@ -15,8 +15,8 @@ from bot.core.config.platforms import Platforms, with_families
 Machine: TypeAlias = frozenset[str]
 
 GPUS = ("cuda", "rocm")
-_OTHER_DEVICES = ("tpu", "xpu", "mps", "npu", "hpu")
-_RIVALS = (frozenset({*GPUS, *_OTHER_DEVICES}), frozenset({"linux", "windows", "macos"}))
+OTHER_DEVICES = ("tpu", "xpu", "mps", "npu", "hpu")
+_RIVALS = (frozenset({*GPUS, *OTHER_DEVICES}), frozenset({"linux", "windows", "macos"}))
 _FILLER = (
     "(?:_|is|on|in|if|for|when|with|has|have|uses?|using|tests?|built|build|running|enabled"
     "|available|devices?|backends?|platforms?|runtime|extension|stack|gpu|env|environment|os|system)*"
@@ -31,7 +31,7 @@ class Vocabulary:
         self.platforms = platforms
         self.amd_is_cuda = amd_is_cuda
         """PyTorch calls an AMD device `cuda`, so there that word doesn't tell the two apart."""
-        self._by_word = {word: word for word in _OTHER_DEVICES} | {
+        self._by_word = {word: word for word in OTHER_DEVICES} | {
             word.lower(): name for name, each in platforms.items() for word in each.words
         }
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from bot.core.edit.idioms.machines import GPUS, Machine, Vocabulary
+from bot.core.edit.idioms.machines import GPUS, OTHER_DEVICES, Machine, Vocabulary
 from bot.core.edit.idioms.values import (
     Closure,
     SkipMark,
@@ -59,8 +59,10 @@ class World:
             return left == right
         if right is None and self.vocabulary.of_name(left.last):
             return not self.truth(left)
-        if right in ("gpu", "cpu"):
-            return any(map(self.has, GPUS)) == (right == "gpu")
+        if right == "gpu":
+            return any(map(self.has, GPUS))
+        if right == "cpu":
+            return not any(map(self.has, (*GPUS, *OTHER_DEVICES)))
         platforms = self.vocabulary.of_text(right) if isinstance(right, str) else None
         return all(map(self.is_called, sorted(platforms))) if platforms else self.guess()
 
