@@ -12,14 +12,14 @@ from bot.cli.inputs import print_json, warn
 from bot.core.audit import judge
 from bot.core.audit.drift import compare, existing
 from bot.core.audit.model import BranchRow, Inventory, Problem
-from bot.core.audit.places import SkipPlatforms, is_about
+from bot.core.audit.places import SkipPlatforms, is_about, places_named
 from bot.core.audit.sources import SOURCES, skips_in, unsearched
 from bot.core.audit.words import audit_text, branches_text, finding_json, row_json
 from bot.core.base.errors import RefusedError
 from bot.core.base.tickets import HomeRepo, Ticket, TicketState
 from bot.core.base.trees import Tree
 from bot.core.config.model import CONFIG_PATH
-from bot.core.config.platforms import Platform, checked
+from bot.core.config.platforms import Platform
 from bot.core.config.read import read_config
 from bot.core.edit.marks import has_marks
 from bot.core.edit.repository import Repository
@@ -68,17 +68,20 @@ def home_of(checkout: Checkout, repo: str | None = None) -> HomeRepo:
 def run(checkout: Checkout, arguments: argparse.Namespace) -> int:
     branches = checkout.git.branches(arguments.branch) if arguments.branch else {}
     home = home_of(checkout, arguments.repo)
-    here = take_inventory(checkout, home, with_places=True)
+    here = whole = take_inventory(checkout, home)
     platforms = platforms_of(checkout)
-    if on := checked(arguments.on, platforms):
-        here.ledger = tuple(s for s in here.ledger if is_about(s.platforms, on, platforms))
-        here.by_hand = [s for s in here.by_hand if is_about(s.on, on, platforms)]
-        here.leftovers = []
+    if on := places_named(arguments.on, platforms):
+        ledger = tuple(s for s in whole.ledger if is_about(s.platforms, on, platforms))
+        by_hand = [s for s in whole.by_hand if is_about(s.on, on, platforms)]
+        uses = [s for s in whole.uses if is_about(s.on, on, platforms)]
+        here = replace(whole, ledger=ledger, by_hand=by_hand, uses=uses, leftovers=[])
     tickets = judge.tickets_of(here) if arguments.online else []
     states = _states(home.name, tickets) if tickets else {}
     dates = {} if arguments.no_ages else checkout.git.dates(judge.undated(here))
     findings = judge.audit(here, platforms, states, dates, datetime.now(UTC).date())
-    rows = _compare(checkout, here, branches, home) if branches else []
+    rows = _compare(checkout, whole, branches, home) if branches else []
+    listed = {s.test for s in here.ledger} | {s.test for s in here.by_hand + here.uses}
+    rows = [row for row in rows if not on or row.test in listed]
     counted = set(Problem) - set(arguments.ignore)
     if arguments.json:
         for value in (*map(finding_json, findings), *map(row_json, rows)):
@@ -86,7 +89,10 @@ def run(checkout: Checkout, arguments: argparse.Namespace) -> int:
         for path, cause in here.unreadable.items():
             print_json({"source": path, "error": cause})
     else:
-        text = audit_text(findings, counted, here.unsearched, only_problems=arguments.check)
+        total = len(whole.ledger) + len(whole.by_hand) + len(whole.leftovers)
+        text = audit_text(
+            findings, counted, here.unsearched, only_problems=arguments.check, on=on, total=total
+        )
         print(*text, sep="\n")
         if branches:
             print(*branches_text(rows), sep="\n")
@@ -102,10 +108,10 @@ def platforms_of(tree: Tree) -> Mapping[str, Platform]:
     return read_config(tree.read(CONFIG_PATH), shipped.defaults()).platforms
 
 
-def take_inventory(tree: Tree, home: HomeRepo, *, with_places: bool = False) -> Inventory:
+def take_inventory(tree: Tree, home: HomeRepo) -> Inventory:
     """Each file is finished before the next is read, so that it is parsed as seldom as can be."""
     inventory, repository = Inventory(ledger_of(tree)), Repository(tree, platforms_of(tree))
-    places = SkipPlatforms(repository.project, repository.platforms) if with_places else None
+    places = SkipPlatforms(repository.project, repository.platforms, home)
     entries: dict[str, list[Skip]] = defaultdict(list)
     for skip in inventory.ledger:
         if skip.path:
@@ -120,7 +126,8 @@ def take_inventory(tree: Tree, home: HomeRepo, *, with_places: bool = False) -> 
                 inventory.drift.update(compared.drift)
                 inventory.leftovers += compared.leftovers
                 by_hand = [skip for skip in by_hand if skip.line not in compared.own_lines]
-            inventory.by_hand += map(places.described, by_hand) if places else by_hand
+            for each in map(places.described, by_hand):
+                (inventory.uses if each.is_named else inventory.by_hand).append(each)
         except RefusedError as error:
             inventory.unreadable[path] = str(error)
     inventory.drift.update((skip, Problem.NO_TEST) for gone in entries.values() for skip in gone)

@@ -4,10 +4,9 @@ import argparse
 
 from bot.cli.inputs import print_json
 from bot.cli.skip_audit import home_of, platforms_of
-from bot.core.audit.places import is_about
+from bot.core.audit.places import is_about, places_named
 from bot.core.base.plain import one_line
 from bot.core.base.trees import ChangedTree
-from bot.core.config.platforms import checked
 from bot.core.edit import editing
 from bot.core.ledger.read import ledger_of
 from bot.core.retire.by_hand import HandSkips
@@ -26,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(checkout: Checkout, arguments: argparse.Namespace) -> int:
     platforms = platforms_of(checkout)
-    on = checked(arguments.on, platforms)
+    on = places_named(arguments.on, platforms)
     with checkout.locked():
         ledger = ledger_of(checkout)
         going = [

@@ -6,21 +6,24 @@ import re
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations, pairwise, product
 
 from bot.core.audit.model import SourceSkip
-from bot.core.audit.versions import version_in
+from bot.core.audit.named import named_mark
+from bot.core.audit.python import python_skips
+from bot.core.audit.versions import versions_in
+from bot.core.base.tickets import HomeRepo
 from bot.core.config.platforms import Platforms, Version
 from bot.core.edit.idioms.learn import Idioms
-from bot.core.edit.idioms.machines import Machine, Vocabulary
+from bot.core.edit.idioms.machines import GPUS, OTHER_DEVICES, Machine, Vocabulary
 from bot.core.edit.idioms.meaning import Meaning, run_test
 from bot.core.edit.idioms.tracer import Tracer
 from bot.core.edit.idioms.values import Bindings, Test, Unknown, UntraceableError, Value
 from bot.core.edit.imports import children_on, names_in
 from bot.core.edit.modules import Codebase, Module
-from bot.core.edit.python import Function, arguments_of, last_name
+from bot.core.edit.python import Function, arguments_of, dotted, last_name
 
 _TAKES_CONDITION = ("skipIf", "skipif", "xfail", "expectedFailureIf", "skipUnless")
 _PLAIN = ("skip", "xfail", "expectedFailure", "skipTest", "SkipTest")
@@ -72,8 +75,9 @@ _Trace = Callable[[Tracer], bool]
 class Constructs:
     """Platforms are found by tracing each condition, so a project's own predicates count."""
 
-    def __init__(self, project: Codebase, platforms: Platforms) -> None:
-        self._project, self._platforms = project, platforms
+    def __init__(self, project: Codebase, platforms: Platforms, home: HomeRepo) -> None:
+        self._project, self._platforms, self._home = project, platforms, home
+        self._marks: dict[ast.Call, Construct | None] = {}
         self._known: dict[tuple[str, str], tuple[_Reach, _Reach]] = {}
 
     def of(self, skip: SourceSkip) -> Construct | None:
@@ -89,12 +93,10 @@ class Constructs:
         elif last_name(node) not in _PLAIN or (not tests and skip.conditional):
             is_decorator = node in getattr(path[-2], "decorator_list", ())
             case = self._case(module, function, tests, node if is_decorator else None)
-            return Construct(
-                skip,
-                path,
-                None,
-                (Alternative(None, case.on, case.versions, is_decorator and case.is_exact),),
-            )
+            case = Alternative(None, case.on, case.versions, is_decorator and case.is_exact)
+            if is_decorator and (mark := self._mark(module, node)):
+                return _use_of(mark, Construct(skip, path, None, (case,)))
+            return Construct(skip, path, None, (case,))
         if not tests:
             return Construct(skip, path, None, (Alternative(),))
         last = tests[-1]
@@ -103,6 +105,20 @@ class Constructs:
         )
         cases = (self._case(module, function, [*tests[:-1], each], None) for each in options)
         return Construct(skip, path, last, tuple(cases))
+
+    def _mark(self, module: Module, decorator: ast.expr) -> Construct | None:
+        """Return the definition of the named mark that a decorator is."""
+        is_name = not isinstance(decorator, ast.Call)
+        if not (found := is_name and named_mark(self._project, module, dotted(decorator))):
+            return None
+        source, call = found
+        if call not in self._marks:
+            skips = python_skips(
+                source.path, self._project.tree.read(source.path) or b"", self._home
+            )
+            own = (s for s in skips if (s.line, s.column) == (call.lineno, call.col_offset))
+            self._marks[call] = next(map(self.of, own), None)
+        return self._marks[call]
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -123,7 +139,7 @@ class Constructs:
         decorator: ast.expr | None,
     ) -> Alternative:
         atoms = [atom for test in tests for atom in _conjuncts(test)]
-        versions = {atom: version for atom in atoms if (version := version_in(atom))}
+        versions = versions_in(atoms)
         arguments = arguments_of(function) if function else []
         variables: dict[str, Value] = {name: Unknown(name) for name in arguments}
         traces = {a: partial(_holds, a, Bindings(module, ChainMap(variables))) for a in atoms}
@@ -141,7 +157,7 @@ class Constructs:
         return Alternative(
             tests[-1] if tests else None,
             tuple(sorted({self._spelt(machine) for machine in machines if machine})),
-            tuple(versions.values()),
+            tuple(dict.fromkeys(versions.values())),
             not versions
             and all(each.is_exact for each in found.values())
             and all(_picks_a_parameter(atom, arguments) for atom in others),
@@ -180,6 +196,8 @@ class Constructs:
                     if any(meaning.outcomes(machine, trace, asked)):
                         found[machine] = all(meaning.outcomes(machine, trace, asked))
             least = [each for each in found if not any(other < each for other in found)]
+            if all(frozenset([each]) in least for each in (*GPUS, *OTHER_DEVICES)):
+                return _Reach()  # anything but the CPU, which is no list of platforms
             return _Reach(frozenset(least), all(found[each] for each in least))
         return self._by_name(node)
 
@@ -198,6 +216,21 @@ class Constructs:
     def _spelt(self, machine: Machine) -> str:
         families = {self._platforms[name].family for name in machine if name in self._platforms}
         return "+".join(sorted(machine - families))
+
+
+def _use_of(mark: Construct, use: Construct) -> Construct:
+    tickets = tuple(dict.fromkeys([*mark.skip.tickets, *use.skip.tickets]))
+    waits_for = tuple(dict.fromkeys([*mark.skip.waits_for, *use.skip.waits_for]))
+    reason = mark.skip.reason or use.skip.reason
+    skip = replace(
+        use.skip, reason=reason, tickets=tickets, waits_for=waits_for, xfail=mark.skip.xfail
+    )
+    case = replace(
+        use.cases[0],
+        versions=tuple(each for case in mark.cases for each in case.versions),
+        asks_for_equipment=any(each.asks_for_equipment for each in mark.cases),
+    )
+    return Construct(replace(skip, is_named=True), use.path, None, (case,))
 
 
 def _context(module: Module, node: ast.expr) -> str:

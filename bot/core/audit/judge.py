@@ -18,50 +18,9 @@ from bot.core.base.tickets import Ticket, TicketState
 from bot.core.config.platforms import Platforms, terms
 from bot.core.ledger.model import LEDGER_DIR, Skip, split_test
 
-_SPEAKS_OF_A_FAULT = re.compile(
-    r"flak[ey]|\b(fail(s|ing|ed|ures?)?\b(?! to (import|load|find))|broken|bugs?\b|buggy|crash"
-    r"|hang(s|ing)?\b|segfault|todo|fixme|regress|mismatch|inaccura|incorrect|wrong|temporar"
-    r"|drift|diverge|discrepan|deadlock|sporadic|intermittent|investigat|not close"
-    r"|not (yet )?working|(numeric|accuracy|precision|correctness|known)\w* "
-    r"(issue|problem|error|loss|diff))",
-    re.IGNORECASE,
-)
-_NAMES_A_SYMPTOM = re.compile(
-    r"\b(numeric(al\w*|s)\b|toleran|[ar]tol\b|nans?\b|infs?\b|accura|imprecis|rounding|unstable"
-    r"|(lo[sw]\w*|poor|worse|insufficient)( of| in)? precision|(ov|und)erflow|differ(s|ences?)\b"
-    r"|(different|bad) (results?|values?|outputs?)|(not|n't) (match|converge|pass)|nondetermin"
-    r"|non-determin|ooms?\b|times? out|timeouts?\b|timing out|errors?\b|issues?\b|abort)",
-    re.IGNORECASE,
-)
-_STATES_A_NEED = re.compile(
-    r"\b(requir|need|only\b|must\b|incompatible"
-    r"|(un|not (\w+ )?|n't (\w+ )?)(support|availab|install|implement|applica)"
-    r"|(has|have) no |no (\w+ )?(device|gpu|driver|memory)|not a test"
-    r"|can('t|not) (find|import|load)"
-    r"|not enough|at least|no support|no module|specific test|cannot be (used|run)"
-    r"|(does not|doesn't) (support|have|exist))",
-    re.IGNORECASE,
-)
 _HELPER = re.compile(r"::(?!test|[A-Z][a-z])[^:]*+$")
 _CLOSED = (TicketState.FIXED, TicketState.DROPPED)
 _SKIPPED = (OnBranch.SKIPPED, OnBranch.BY_HAND)
-
-
-def hides_a_fault(skip: SourceSkip) -> bool:
-    """`skipUnless(HAS_GPU)` states what a test needs. Any other skip should have a ticket.
-
-    A symptom such as NaN means a fault, except in a need such as "requires NaN support".
-    """
-    return skip.xfail or not skip.conditional or reason_is_fault(skip.reason)
-
-
-def reason_is_fault(reason: str) -> bool:
-    is_said = _SPEAKS_OF_A_FAULT.search(reason) or _NAMES_A_SYMPTOM.search(reason)
-    return bool(is_said) and not reason_is_need(reason)
-
-
-def reason_is_need(reason: str) -> bool:
-    return bool(_STATES_A_NEED.search(reason)) and not _SPEAKS_OF_A_FAULT.search(reason)
 
 
 def tickets_of(inventory: Inventory) -> list[Ticket]:
@@ -107,7 +66,7 @@ def audit(
         findings.append(finding(skip, SkipOrigin.LEFTOVER, [Problem.NOT_IN_LEDGER]))
     tracked = {entry.test for entry in inventory.ledger}
     for skip in inventory.by_hand:
-        untracked = hides_a_fault(skip) and not skip.has_ticket and skip.test not in tracked
+        untracked = skip.hides_a_fault and not skip.has_ticket and skip.test not in tracked
         problems = [Problem.IMPOSSIBLE_VERSION] * skip.is_dead + [Problem.NO_TICKET] * untracked
         findings.append(finding(skip, SkipOrigin.HAND, problems))
     return sorted(findings, key=lambda f: (f.since or date.max, f.skip.path, f.skip.line))
@@ -126,8 +85,8 @@ def _skipped_for_a_fault(inventory: Inventory) -> set[str]:
     """A skip in a helper, in a table or for a whole file names no test to compare."""
     return {
         skip.test
-        for skip in inventory.by_hand
-        if skip.has_ticket or hides_a_fault(skip)
+        for skip in (*inventory.by_hand, *inventory.uses)
+        if skip.has_ticket or skip.hides_a_fault
         if skip.test != skip.path and not _HELPER.search(skip.test)
     }
 

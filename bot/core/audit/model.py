@@ -57,11 +57,14 @@ class SourceSkip:
     column: int = field(default=0, compare=False)
     waits_for: tuple[Ticket, ...] = ()
     """Those of its tickets that are surely its cause, and for which it may be removed."""
+    is_named: bool = False
+    """It uses a named mark, and has the reason and the tickets of that mark's definition."""
     on: tuple[str, ...] = ()
-    """The platforms that its condition names. `places.py` fills this in, and the next two."""
+    """The platforms that its condition names. `places.py` fills this in, and the rest."""
     versions: tuple[str, ...] = ()
     is_dead: bool = False
     """Its version is one that the project's requirements rule out."""
+    hides_a_fault: bool = False
 
     @property
     def has_ticket(self) -> bool:
@@ -84,6 +87,8 @@ class Inventory:
     ledger: tuple[Skip, ...]
     drift: dict[Skip, Problem] = field(default_factory=dict)
     by_hand: list[SourceSkip] = field(default_factory=list)
+    uses: list[SourceSkip] = field(default_factory=list)
+    """The uses of named marks. `by_hand` has each mark once, where it is defined."""
     leftovers: list[SourceSkip] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)
     """The cause, by path."""

@@ -25,6 +25,8 @@ _OF_A_LIBRARY = re.compile(
     r"|pytest\.(skip|xfail|mark\.(skip|skipif|xfail))|(.*\.)?(skipTest|SkipTest)"
 )
 _OF_A_PROJECT = re.compile(r"_?(skip|xfail|expected_?fail)", re.IGNORECASE)
+_MARKS_A_PARAMETER = re.compile(r"(?:.*\.)?(skip|skipif|xfail)_param")
+"""A project's own wrapper of `pytest.param`, which takes the mark's arguments by keyword."""
 _TAKES_CONDITION = ("skipIf", "skipUnless", "skipif", "expectedFailureIf")
 _UNCONDITIONAL = ("skip", "xfail", "expectedFailure", "skipTest", "SkipTest")
 _ALWAYS_CALLED = ("test", "Test", "setUp", "setup", "asyncSetUp")
@@ -68,11 +70,12 @@ class _File:
             if not self._holds_word(first_line(statement), last_line(statement)):
                 continue
             if isinstance(statement, Definition):
-                yield from self._definition(statement, scope, conditional)
+                if not _MARKS_A_PARAMETER.fullmatch(statement.name):  # its calls are listed
+                    yield from self._definition(statement, scope, conditional)
             elif inner := nested(statement):
                 may_miss |= not isinstance(statement, ast.With | ast.AsyncWith)
                 yield from self.walk(inner, scope, conditional=may_miss, heading=statement.lineno)
-            else:
+            elif not _is_alias(statement):
                 above = [statement.lineno, *[heading] * (at == 0)]
                 if table := _table_name(statement):
                     yield from self._within(statement, f"{scope}::{table}", may_miss, [], ())
@@ -114,7 +117,8 @@ class _File:
             expression = node.exc if isinstance(node, ast.Raise) else node
             name = self._full_name(expression) if expression else ""
             is_mention = isinstance(node, ast.Attribute) and name.lower().endswith("skiptest")
-            if isinstance(expression, ast.expr) and _is_library(name) and not is_mention:
+            is_skip = _is_library(name) or _MARKS_A_PARAMETER.fullmatch(name)
+            if isinstance(expression, ast.expr) and is_skip and not is_mention:
                 scope += f"[{', '.join(row)}]" if row else ""
                 yield self._skip(expression, name, scope, conditional, above)
                 return
@@ -135,9 +139,12 @@ class _File:
             node = node.func
         word = name.rpartition(".")[2]
         arguments = list(node.args) if isinstance(node, ast.Call) else []
+        if wrapper := _MARKS_A_PARAMETER.fullmatch(name):
+            word, arguments = wrapper[1], []
         keywords = {found.arg: found.value for found in getattr(node, "keywords", ())}
         condition = keywords.get("condition")
-        if arguments and (word in _TAKES_CONDITION or name == "pytest.mark.xfail"):
+        is_mark = name == "pytest.mark.xfail" or (word == "xfail" and "reason" in keywords)
+        if arguments and (word in _TAKES_CONDITION or is_mark):
             condition = arguments.pop(0)
         if isinstance(condition, ast.Constant) and isinstance(condition.value, bool):
             conditional |= condition.value == (word == "skipUnless")
@@ -217,6 +224,20 @@ def _imports(tree: ast.Module) -> Iterator[tuple[str, str]]:
         elif isinstance(statement, ast.ImportFrom):
             for alias in statement.names:
                 yield alias.asname or alias.name, f"{statement.module}.{alias.name}"
+        elif (
+            isinstance(statement, ast.Assign)
+            and _is_alias(statement)
+            and _is_library(dotted(statement.value))
+        ):
+            yield dotted(statement.targets[0]), dotted(statement.value)
+
+
+def _is_alias(statement: ast.stmt) -> bool:
+    """`xfail = pytest.mark.xfail` skips nothing, and gives the mark another name."""
+    match statement:
+        case ast.Assign(targets=[ast.Name()], value=ast.Attribute()):
+            return not _sets_marks(statement)
+    return False
 
 
 def _is_library(name: str) -> bool:
@@ -267,14 +288,21 @@ def _may_leave(statement: ast.stmt) -> bool:
 
 
 def _words(node: ast.expr) -> str:
-    """Return a message's text, with `{}` for what is filled in at run time."""
+    """Return a message's text, with the code in braces for what is filled in at run time."""
     match node:
         case ast.Constant(value=str(text)):
             return text
         case ast.JoinedStr(values=parts):
-            return "".join(_words(part) or "{}" for part in parts)
+            return "".join(
+                _words(part) or _filled_in(getattr(part, "value", part)) for part in parts
+            )
         case ast.BinOp(left=left, right=right):
             return "" if isinstance(left, ast.BinOp) else _words(left) + _words(right)
-        case ast.Call(func=ast.Attribute(value=text, attr="format")):
-            return _words(text)
+        case ast.Call(func=ast.Attribute(value=text, attr="format"), args=arguments):
+            values = map(_filled_in, arguments)
+            return re.sub(r"\{(?:[!:][^{}]*)?\}", lambda gap: next(values, gap[0]), _words(text))
     return ""
+
+
+def _filled_in(node: ast.AST) -> str:
+    return f"{{{ast.unparse(node)}}}"

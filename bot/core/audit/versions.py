@@ -3,8 +3,9 @@
 import ast
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
@@ -19,31 +20,60 @@ _NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _PACKAGE = re.compile(
     r"(?i)([a-z][a-z0-9]*)(?:\.__version__|\.version_info|_version|GetVersion|\.version\.\w+)"
 )
-_AT_LEAST = re.compile(r"(?i)([a-z][a-z0-9]*)_version_at_least(?:_(\d+(?:_\d+)*))?$")
+_IN_NAMES = {"at_least": ">=", "ge": ">=", "gt": ">", "le": "<=", "lt": "<", "eq": "=="}
+_HELPER = re.compile(rf"(?i)([a-z][a-z0-9]*)_version_({'|'.join(_IN_NAMES)})(?:_(\d+(?:_\d+)*))?$")
+_MAJOR = re.compile(r"\[0\]|\.major\b")
+_MINOR = re.compile(r"\[1\]|\.minor\b")
 _ALIASES = {"sys": "python", "np": "numpy", "py": "python", "tf": "tensorflow", "pd": "pandas"}
 
 Floors = dict[str, tuple[int, ...]]
 """The least version of each package that the project allows."""
 
 
-def version_in(test: ast.expr) -> Version | None:
+def versions_in(tests: Sequence[ast.expr]) -> dict[ast.expr, Version]:
+    """Read conditions that all hold. `major == 1 and minor < 10` is `>=1` and `<1.10`."""
+    found = {test: version for test in tests if (version := _version_in(test))}
+    for major, version in list(found.items()):
+        if not (version.operator == "==" and _MAJOR.search(ast.unparse(major))):
+            continue
+        for test in tests:
+            if (
+                _MINOR.search(ast.unparse(test))
+                and (minor := _compared(test))
+                and minor.package == version.package
+            ):
+                found[test] = replace(minor, number=version.number + minor.number)
+                least = replace(version, operator=">=")
+                beyond = Version(version.package, "<", (version.number[0] + 1,))
+                found[major] = {"<": least, ">": beyond}.get(minor.operator[0], found[test])
+    return found
+
+
+def _compared(test: ast.expr) -> Version | None:
+    match test:
+        case ast.Compare(left=left, ops=[op], comparators=[right]) if type(op) in _OPERATORS:
+            named, number = _PACKAGE.search(ast.unparse(left)), _number(right)
+            if named and number:
+                return Version(_package(named[1]), _OPERATORS[type(op)], number)
+    return None
+
+
+def _version_in(test: ast.expr) -> Version | None:
     """Read `sys.version_info < (3, 10)`, `not torch_version_at_least("2.7")` and their like."""
     match test:
         case ast.UnaryOp(op=ast.Not(), operand=operand):
-            inner = version_in(operand)
+            inner = _version_in(operand)
             operator = inner and _NEGATED.get(inner.operator)
             return Version(inner.package, operator, inner.number) if inner and operator else None
-        case ast.Compare(left=left, ops=[op], comparators=[right]) if type(op) in _OPERATORS:
-            named, number = _PACKAGE.search(ast.unparse(left)), _number(right)
+        case ast.Compare(left=left):
             is_part = re.search(r"\[[1-9]|\.(?:minor|micro)\b", ast.unparse(left))
-            if named and number and not is_part:
-                return Version(_package(named[1]), _OPERATORS[type(op)], number)
-        case _ if found := _AT_LEAST.search(dotted(test)):
+            return None if is_part else _compared(test)
+        case _ if found := _HELPER.search(dotted(test)):
             arguments: list[ast.expr] = getattr(test, "args", [])
-            digits = tuple(map(int, found[2].split("_"))) if found[2] else None
+            digits = tuple(map(int, found[3].split("_"))) if found[3] else None
             given = arguments[0] if len(arguments) == 1 else ast.Tuple(arguments)
             if number := digits or _number(given):
-                return Version(_package(found[1]), ">=", number)
+                return Version(_package(found[1]), _IN_NAMES[found[2].lower()], number)
     return None
 
 

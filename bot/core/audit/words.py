@@ -14,7 +14,7 @@ _HEADINGS = {
     Problem.DIFFERS: "The source differs from the ledger: run `firstfail skip sync`",
     Problem.NOT_IN_LEDGER: "In the source, but no longer in the ledger: run `firstfail skip sync`",
     Problem.UNKNOWN_PLATFORM: "The platform isn't defined",
-    Problem.IMPOSSIBLE_VERSION: "The project's requirements rule its version out",
+    Problem.IMPOSSIBLE_VERSION: "Only for versions older than the project requires",
     Problem.NO_TICKET: "No ticket",
 }
 
@@ -56,9 +56,18 @@ def audit_text(
     unsearched: Counter[str],
     *,
     only_problems: bool,
+    on: Sequence[str],
+    total: int,
 ) -> Iterator[str]:
-    """Yield a summary, a list for each kind of problem, and then the other skips."""
-    yield _summary(findings, problems)
+    """Yield a summary, a list for each kind of problem, and then the other skips.
+
+    `total` counts the skips before `--on` chose among them.
+    """
+    if on and total:
+        chosen, where = f"{len(findings):,}" if findings else "none", " or ".join(on)
+        yield f"The checkout has {count(total, 'skip')}, with {chosen} specific to {where}."
+    if findings or not total:
+        yield _summary(findings, problems)
     if unsearched:
         files = [count(number, f"{name} file") for name, number in unsearched.most_common()]
         yield f"Not searched: {listing(files)}."

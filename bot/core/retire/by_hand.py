@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from bot.core.audit.constructs import Alternative, Construct, Constructs
-from bot.core.audit.judge import reason_is_fault, reason_is_need
+from bot.core.audit.faults import hides_a_fault
 from bot.core.audit.model import SourceSkip
 from bot.core.audit.python import python_skips
 from bot.core.base.errors import RefusedError
@@ -26,7 +26,7 @@ _SKIPS = re.compile(r"(?i)(?:raise |return )?[\w.]*(?:skip|xfail)")
 class HandSkip:
     construct: Construct
     faults: tuple[Alternative, ...]
-    """Its cases that hide a fault. The others state a need."""
+    """Its cases that hide a fault, except those that ask for equipment, such as a second GPU."""
 
     @property
     def skip(self) -> SourceSkip:
@@ -51,7 +51,7 @@ class HandSkip:
 class HandSkips:
     def __init__(self, tree: Tree, platforms: Platforms, home: HomeRepo) -> None:
         self.repository, self.home = Repository(tree, platforms), home
-        self.constructs = Constructs(self.repository.project, platforms)
+        self.constructs = Constructs(self.repository.project, platforms, home)
 
     def in_files(self, paths: Iterable[str]) -> Iterator[HandSkip]:
         """Yield the skips that can be taken out."""
@@ -62,18 +62,12 @@ class HandSkips:
         for path, data in self.repository.tree.read_many(p for p in paths if p.endswith(".py")):
             with suppress(RefusedError):
                 found = filter(None, map(self.constructs.of, python_skips(path, data, self.home)))
-                yield from (
-                    HandSkip(each, tuple(c for c in each.cases if _is_fault(each.skip, c)))
-                    for each in found
-                )
+                yield from (HandSkip(each, _faults(each)) for each in found)
 
 
-def _is_fault(skip: SourceSkip, case: Alternative) -> bool:
-    """With no reason that says which, a skip for a platform or for everywhere is for a fault."""
-    if case.asks_for_equipment or reason_is_need(skip.reason):
-        return False
-    is_said = skip.xfail or skip.has_ticket or reason_is_fault(skip.reason)
-    return is_said or not skip.conditional or (bool(case.on) and not case.versions)
+def _faults(construct: Construct) -> tuple[Alternative, ...]:
+    cases = (each for each in construct.cases if not each.asks_for_equipment)
+    return tuple(each for each in cases if hides_a_fault(construct.skip, each))
 
 
 def _can_be_taken_out(construct: Construct) -> bool:

@@ -103,11 +103,31 @@ def test_python_skips_written_by_hand():
         ("::TestOff::test_expected", "SWDEV-2", "SWDEV-2", True, False),
         ("::TestOff::test_decorated", "@skipIfRocm", False, True),
         ("::TestOff::test_decorated", "always, #3", "#3", False, False),
-        ("::TestOff::test_guarded", "flaky on {}", "o/r#4", False, True),
+        ("::TestOff::test_guarded", "flaky on {GPU}", "o/r#4", False, True),
         ("::TestOff::test_raises", "", False, False),
         ("::TestOff::test_after_return", "not ready", False, True),
         ("::test_parameters[...]", "drifts", "#5", True, False),
         ("::helper", "depends on the caller", False, True),
+    ]
+
+
+def test_aliases_and_wrappers_are_listed_where_they_are_used():
+    source = """
+        import pytest
+
+        expect = pytest.mark.xfail
+
+        def xfail_param(*args, **kwargs):
+            return pytest.param(*args, marks=[pytest.mark.xfail(**kwargs)])
+
+        @expect(OLD, reason="{}: {}".format(what, error))
+        @pytest.mark.parametrize("x", [xfail_param("a", reason="#1"), skipif_param(1, condition=B)])
+        def test_a(x): ...
+    """
+    assert found("test_a.py", source) == [
+        ("::test_a", "{what}: {error}", True, True),
+        ("::test_a[...]", "#1", "#1", True, False),
+        ("::test_a[...]", "@skipif", False, True),
     ]
 
 

@@ -43,6 +43,10 @@ def guarded(condition, reason="wrong"):
         (module(inside=guarded("runtime.is_hip and dtype == 'f'")), ["rocm"], []),
         (module(inside=guarded("not is_cuda_version_at_least(12, 8)")), [], ["cuda<12.8"]),
         (module(skipif("is_rocm() and torch.__version__ < '2.4'")), ["rocm"], ["torch<2.4"]),
+        (module(inside=guarded("device.type != 'cpu'")), [], []),
+        (module(skipif("torch_version_le(1, 9, 1)")), [], ["torch<=1.9.1"]),
+        (module(skipif("np_version[0] == 1 and np_version[1] < 9")), [], ["numpy<1.9", "numpy>=1"]),
+        (module(skipif("np_version[0] == 1 and np_version[1] > 9")), [], ["numpy<2", "numpy>1.9"]),
     ],
 )
 def test_the_audit_gives_platforms_and_versions(repo, skip, source, on, versions):
@@ -60,6 +64,8 @@ def test_the_audit_gives_platforms_and_versions(repo, skip, source, on, versions
         ("sys.version_info < (3, 11)", False),
         ("torch.__version__ < '2.4'", True),
         ("torch.__version__ < '2.4' or is_rocm()", False),
+        ("torch_version_le(2, 4, 1)", True),
+        ("torch_version_le(2, 5, 0)", False),
         ("scipy.__version__ < '1.0'", False),
     ],
 )
@@ -131,6 +137,44 @@ def test_what_hides_a_fault_is_lifted(repo, skip, before, after):
 def test_a_need_or_a_skip_whose_lifting_proves_nothing_stays(repo, skip, source):
     commit(repo, {PATH: source})
     assert (skip("lift", "--on", "rocm").out, (repo / PATH).read_text()) == ("", source)
+
+
+@pytest.mark.parametrize(
+    ("decorator", "is_fault"),
+    [
+        (skipif("ODD", "AssertionError: assert tensor(False)"), True),
+        ("@skipIfRocm", True),
+        ("@unittest.skip('Need to fix the types')", True),
+        ("@unittest.skip('not implemented')", False),
+        ("@pytest.mark.xfail(NO_WAVELETS, reason='PyWavelets is not installed')", False),
+        ("@unittest.skipIf(ODD, f'{error}')", False),
+    ],
+)
+def test_the_audit_and_lift_agree_on_what_hides_a_fault(repo, skip, decorator, is_fault):
+    commit(repo, {PATH: module(decorator)})
+    assert skip("audit", "--json").rows[0]["problems"] == ["no_ticket"] * is_fault
+    assert bool(skip("lift").out) == is_fault
+
+
+@pytest.mark.parametrize(("reason", "is_fault"), [("wrong", True), ("not installed", False)])
+@pytest.mark.parametrize("is_imported", [False, True])
+def test_a_named_mark_is_listed_once_and_judged_by_its_reason(
+    repo, skip, reason, is_fault, is_imported
+):
+    mark = f"import pytest\n\nxfail_here = pytest.mark.xfail(ODD, reason='{reason}')\n"
+    head = "from tests.marks import xfail_here\n" if is_imported else mark
+    commit(repo, {PATH: module("@xfail_here", head=head), "tests/marks.py": mark * is_imported})
+    assert [row["line"] for row in skip("audit", "--json").rows] == [3]
+    assert ("by hand" in skip("audit", "--branch", "main").out.splitlines()[-1]) == is_fault
+    assert bool(skip("lift").out) == is_fault
+
+
+def test_on_takes_any_platform_that_the_audit_prints(repo, skip):
+    commit(repo, {PATH: module(inside=guarded("device.type == 'mps'"))})
+    assert "on mps" in skip("audit", "--on", "mps").out
+    said = skip("audit", "--on", "windows").out
+    assert said == "The checkout has 1 skip, with none specific to windows.\n"
+    assert skip("lift", "--on", "mps").out == f"{PATH}::test_a\n"
 
 
 def test_the_printed_tests_really_run_with_our_skips_lifted_too(repo, skip):
