@@ -32,17 +32,21 @@ _STATES_A_NEED = re.compile(
 _FILLED_IN = re.compile(r"\{[^{}]*\}")
 
 
-def hides_a_fault(skip: SourceSkip, case: Alternative) -> bool:
-    """Judge one case of a skip's condition.
+def hides_a_fault(skip: SourceSkip) -> bool:
+    """Whether the skip itself shows a fault, and so should have a ticket.
 
     A symptom such as NaN means a fault, except in a requirement such as "requires NaN support".
-    Where the reason says neither, a skip for everywhere or for a whole platform is for a fault.
     """
     reason = _FILLED_IN.sub("{}", skip.reason)
     if _SPEAKS_OF_A_FAULT.search(reason):
         return True
-    if _STATES_A_NEED.search(reason):
-        return False
-    is_for_a_platform = bool(case.on) and not (case.versions or case.asks_for_equipment)
     is_said = skip.xfail or skip.has_ticket or bool(_NAMES_A_SYMPTOM.search(reason))
-    return is_said or not skip.conditional or is_for_a_platform
+    return (is_said or not skip.conditional) and not _STATES_A_NEED.search(reason)
+
+
+def may_hide_a_fault(skip: SourceSkip, case: Alternative) -> bool:
+    """Whether this case is worth a trial. So is a whole platform's that states no requirement."""
+    is_unexplained = not (case.versions or _STATES_A_NEED.search(_FILLED_IN.sub("{}", skip.reason)))
+    return not case.asks_for_equipment and (
+        hides_a_fault(skip) or (bool(case.on) and is_unexplained)
+    )

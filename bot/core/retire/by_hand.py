@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from bot.core.audit.constructs import Alternative, Construct, Constructs
-from bot.core.audit.faults import hides_a_fault
+from bot.core.audit.faults import may_hide_a_fault
 from bot.core.audit.model import SourceSkip
 from bot.core.audit.python import python_skips
 from bot.core.base.errors import RefusedError
@@ -26,7 +26,7 @@ _SKIPS = re.compile(r"(?i)(?:raise |return )?[\w.]*(?:skip|xfail)")
 class HandSkip:
     construct: Construct
     faults: tuple[Alternative, ...]
-    """Its cases that hide a fault, except those that ask for equipment, such as a second GPU."""
+    """Its cases that may hide a fault. None asks for equipment, such as a second GPU."""
 
     @property
     def skip(self) -> SourceSkip:
@@ -66,8 +66,7 @@ class HandSkips:
 
 
 def _faults(construct: Construct) -> tuple[Alternative, ...]:
-    cases = (each for each in construct.cases if not each.asks_for_equipment)
-    return tuple(each for each in cases if hides_a_fault(construct.skip, each))
+    return tuple(each for each in construct.cases if may_hide_a_fault(construct.skip, each))
 
 
 def _can_be_taken_out(construct: Construct) -> bool:

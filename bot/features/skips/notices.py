@@ -19,7 +19,7 @@ _SHOWN, _LINES = 10, 12
 _NO_EFFECT = (Why.SKIP_HAD_NO_EFFECT, Why.HAND_SKIP_HAD_NO_EFFECT, Why.NOT_EXPORTED)
 _ABOUT_THE_ERROR = (Why.WORSE, Why.DIFFERENT, Why.UNEXPECTED_NAN, Why.NOT_NUMERICAL)
 _REASONS = {
-    Why.NOT_NUMERICAL: "The error is not a numerical mismatch.",
+    Why.NOT_NUMERICAL: "The error isn't recognised as a numerical mismatch.",
     Why.WORSE: "This is much worse than the failure that the ticket is about, so it may be a "
     "regression.",
     Why.MILDER: "This is under a tenth of the error that the ticket is about, so it may have "

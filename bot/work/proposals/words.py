@@ -154,7 +154,8 @@ def _passes(passes: Passes) -> str:
 def _sighting(seen: SeenFailure) -> str:
     run = md.link(f"a run for {md.code(seen.branch)}", seen.run_url)
     jobs = listing([md.code(job) for job in seen.jobs], 4)
-    how = md.text(seen.mismatch) if seen.mismatch else "**not a numerical mismatch**, so look first"
+    unknown = "**not recognised as a numerical mismatch**, so read the log before you merge"
+    how = md.text(seen.mismatch) if seen.mismatch else unknown
     line = f"- {md.code(one_line(_short(seen.test), 200))} failed in {run}, in {jobs}: {how}."
     if others := listing([md.code(job) for job in seen.also_reaches], 4):
         line += f" The skip also applies in {others}, which passed; no result lists the test there."

@@ -143,7 +143,6 @@ def test_a_need_or_a_skip_whose_lifting_proves_nothing_stays(repo, skip, source)
     ("decorator", "is_fault"),
     [
         (skipif("ODD", "AssertionError: assert tensor(False)"), True),
-        ("@skipIfRocm", True),
         ("@unittest.skip('Need to fix the types')", True),
         ("@unittest.skip('not implemented')", False),
         ("@pytest.mark.xfail(NO_WAVELETS, reason='PyWavelets is not installed')", False),
@@ -218,3 +217,10 @@ def test_an_import_is_taken_out_however_its_list_is_spaced(repo, skip, before, a
     commit(repo, {PATH: module("@skipIfRocm", head=f"from amd import {before}\n\n\n")})
     skip("remove", f"{PATH}::test_a")
     assert (repo / PATH).read_text() == module(head=f"from amd import {after}\n\n\n")
+
+
+def test_a_platforms_skip_that_gives_no_reason_is_tried_but_needs_no_ticket(repo, skip):
+    commit(repo, {PATH: module("@skipIfRocm")})
+    assert skip("audit", "--json").rows[0]["problems"] == []
+    skip("lift")
+    assert "@skipIfRocm" not in (repo / PATH).read_text()
