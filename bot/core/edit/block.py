@@ -127,7 +127,7 @@ class Block:
         """It imports what it needs itself. Where that fails, the platform doesn't hold."""
         condition = self.conditions[name]
         if isinstance(condition, ast.FunctionDef):
-            return _ascii(ast.unparse(condition)).split("\n")
+            return _ascii(ast.unparse(condition)).replace(condition.name, name).split("\n")
         sure, doubtful, used = [], [], names_in(condition.node)
         for each in sorted(set(condition.imports)):
             line = _ascii(str(each)) + ("" if each.bound in used else "  # noqa: F401")

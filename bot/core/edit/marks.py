@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from bot.core.base.errors import RefusedError
 from bot.core.edit.imports import lines_matching
 from bot.core.edit.python import Definition, dotted, first_line, last_line, last_name, statements
-from bot.core.edit.rules import PREFIX, Rule, tickets_of
+from bot.core.edit.rules import PREFIX, Rule, in_words, tickets_of
 from bot.core.edit.source import Source
 
 BLOCK_FORMAT = 1
@@ -90,7 +90,7 @@ def read_marks(source: Source) -> Marks:
         spans.append(span)
         for node in (inner for statement in body for inner in ast.walk(statement)):
             if isinstance(node, ast.FunctionDef) and node.name.startswith(f"{PREFIX}_on_"):
-                conditions[node.name] = node
+                conditions[in_words(node.name)] = node
             elif isinstance(node, ast.If) and (rule := _if_rule(node)):
                 rules[rule] = node.lineno
     marked = frozenset(lines_matching(_MARKED, source.text))
@@ -226,5 +226,5 @@ def _if_rule(node: ast.If) -> Rule | None:
     message = _message(node.body[0])
     if not (names and message and (xfail or actions & {"skip", "skipTest"})):
         return None
-    conditions = tuple(sorted(call for call in calls if call.startswith(PREFIX)))
+    conditions = tuple(sorted(in_words(call) for call in calls if call.startswith(PREFIX)))
     return Rule("::".join(names), glob, conditions, xfail, message)

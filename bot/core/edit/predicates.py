@@ -19,6 +19,8 @@ from bot.core.edit.modules import Module
 from bot.core.edit.python import expression
 from bot.core.edit.spelling import Code, is_used_in, spell_idiom
 
+_HARMLESS_CALL = re.compile(r"platform\..*|tuple|map|.*\.split|re\.findall")
+
 
 @dataclass(frozen=True, slots=True)
 class Option:
@@ -36,8 +38,7 @@ class Option:
         if self.idiom.uses:
             return any(use.form is Form.SKIPIF and use.alone for use in self.idiom.uses)
         calls = {ast.unparse(each.func) for each in ast.walk(node) if isinstance(each, ast.Call)}
-        harmless = all(re.fullmatch(r"platform\..*|tuple|map|.*\.split", each) for each in calls)
-        return isinstance(node, ast.Compare) and harmless
+        return isinstance(node, ast.Compare) and all(map(_HARMLESS_CALL.fullmatch, calls))
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,9 @@ class Predicates:
         found = [self._for_term(term) for term in self._terms(conditions)]
         if len(found) == 1:
             return [[option] for option in found[0]]
-        return [[options[0] for options in found]]
+        best = [options[0] for options in found]
+        safe = [next((o for o in each if o.is_safe_at_import), each[0]) for each in found]
+        return [best] if safe == best else [best, safe]
 
     def inline(
         self, conditions: Sequence[str], *, at_import: bool

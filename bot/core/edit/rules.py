@@ -10,6 +10,9 @@ from bot.core.ledger.model import Skip
 PREFIX = "_firstfail"
 """Every name that we add to a module holds this."""
 
+_OPERATORS = {"__3e__3d": "ge", "__3c__3d": "le", "__3d__3d": "eq", "__3e": "gt", "__3c": "lt"}
+_COMPARISON = re.compile(rf"({'|'.join(_OPERATORS)})(\d+(?:__2e\d+)*)")
+
 
 @dataclass(frozen=True, slots=True, order=True)
 class Rule:
@@ -49,9 +52,15 @@ def rules_for(skips: Iterable[Skip]) -> list[Rule]:
 
 
 def condition_name(platform: str) -> str:
-    """Spell other characters out, so that two platforms never share a function."""
+    """Name the block's function for a condition. Two conditions never share one."""
     spelt = re.sub(r"[^A-Za-z0-9-]", lambda found: f"__{ord(found[0]):x}", platform)
-    return f"{PREFIX}_on_{spelt.replace('-', '_')}"
+    return in_words(f"{PREFIX}_on_{spelt.replace('-', '_')}")
+
+
+def in_words(name: str) -> str:
+    """Replace the hex codes of `+` and of a comparison, which older blocks still have."""
+    name = _COMPARISON.sub(lambda m: f"__{_OPERATORS[m[1]]}_{m[2].replace('__2e', '_')}", name)
+    return name.replace("__2b", "__and__")
 
 
 def _action(skip: Skip) -> Rule:

@@ -103,6 +103,23 @@ def test_adding_twice_changes_nothing_and_removing_restores_the_bytes(key):
     assert files == files_of(key)
 
 
+@pytest.mark.parametrize(
+    ("key", "options", "cause"),
+    [
+        ("parameter_xfail", {}, "would reach other tests that share the `def`"),
+        ("tabs", {}, "depend on pytest, while unittest's takes no condition"),
+        ("function_in_script", {}, "would make the file depend on pytest"),
+        ("function_in_script", {"xfail": False}, "must also run without pytest"),
+        ("function_on", {"xfail": True}, "'1'` isn't known to be safe to evaluate"),
+        ("off_platform", {}, "needs `no_such_library`"),
+    ],
+)
+def test_the_reason_for_a_block_is_the_one_that_applies(key, options, cause):
+    files = edited(key)
+    [skip] = ledger_of(files)
+    assert cause in editing.why_block(files, replace(skip, **options), files.platforms)
+
+
 def test_ruff_finds_nothing_new(runs):
     assert runs["after"].ruff <= runs["before"].ruff
     assert len(runs["before"].ruff) < len(CASES) / 3

@@ -296,3 +296,15 @@ def test_the_survey_shows_each_idiom_with_an_example():
     found = survey(files, files.platforms, ["rocm"])[0]
     assert (found.kind, found.code, found.uses) == ("decorator", "@skip_if_rocm(reason)", 1)
     assert (found.where, found.example) == ("tests/test_old.py:6", '@skip_if_rocm("no kernel")')
+
+
+@pytest.mark.parametrize("version", ["2.11", "2.11.0"])
+def test_an_xfail_on_several_terms_is_a_decorator(version, tmp_path):
+    files = project(example("import sys", f'if sys.platform == "{sys.platform}":'))
+    files[OPS] = files[OPS].replace(b"from lib.", b"import lib\nfrom lib.")
+    system = {"linux": "linux", "win32": "windows", "darwin": "macos"}[sys.platform]
+    lines = "\n".join(added(files, SUM, on=[f"{system}+lib>={version}"], xfail=True))
+    assert "@pytest.mark.xfail(" in lines
+    folder = files.write(tmp_path / "project")
+    outcomes = [run_pytest(folder, SUM, VERSION=each)[SUM][0] for each in ("2.9.1", "2.11.0")]
+    assert outcomes == ["passed", "failed"]  # it passes where it is expected to fail

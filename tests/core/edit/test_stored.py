@@ -2,7 +2,7 @@
 
 import sys
 
-from tests.support.skipping import commit, files_in, run_pytest
+from tests.support.skipping import commit, files_in, git, run_pytest
 
 WRITTEN = {
     "test_v1.py": """
@@ -144,3 +144,56 @@ def test_old_edits_live_beside_new_ones_and_are_removed_whole(skip, repo):
     skip("remove", "--ticket", "A1-1", "--ticket", "A1-2", "--ticket", "A1-3")
     assert skipped(repo) == set()
     assert not any(b"firstfail" in data for data in files_in(repo).values())
+
+
+HEX_NAME = {
+    "test_h.py": """
+import pytest
+
+
+@pytest.mark.parametrize("n", [1, 2])
+def test_sizes(n):
+    assert n == 2
+
+
+# firstfail: begin 1 (written from .github/skips/)
+# fmt: off
+def _firstfail_on_python__3c4__2bpython__3e__3d3__2e9():
+    import sys
+
+    return sys.version_info < (4,) and sys.version_info >= (3, 9)
+
+
+@pytest.fixture(autouse=True)
+def _firstfail_skips(request):
+    test = request.node.nodeid.partition("::")[2]
+    if test == "test_sizes[1]" and _firstfail_on_python__3c4__2bpython__3e__3d3__2e9():
+        mark = pytest.mark.xfail(reason="A1-1: drifts", strict=True)
+        request.applymarker(mark)
+
+
+# fmt: on
+# firstfail: end
+""",
+    ".github/skips/A1-1.yml": """
+format: 1
+ticket: "A1-1"
+skips:
+  - test: "test_h.py::test_sizes[1]"
+    reason: "drifts"
+    platforms: ["python<4+python>=3.9"]
+    xfail: true
+    added: 2026-12-31
+""",
+}
+
+
+def test_a_block_with_hex_codes_in_its_names_is_read_renamed_and_removed(skip, repo):
+    commit(repo, HEX_NAME)
+    skip("audit", "--check")
+    skip("sync")
+    assert "_on_python__lt_4__and__python__ge_3_9():" in (repo / "test_h.py").read_text()
+    assert run_pytest(repo)["test_h.py::test_sizes[1]"][0] == "xfailed"
+    git(repo, "restore", ".")
+    skip("remove", "--ticket", "A1-1")
+    assert (repo / "test_h.py").read_text().endswith("assert n == 2\n")

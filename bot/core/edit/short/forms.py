@@ -117,6 +117,13 @@ class Forms:
         code = self._library("pytest")
         return None if code and code.imports and self._module.is_script else code
 
+    @cached_property
+    def _may_xfail_by_pytest(self) -> bool:
+        """A `TestCase` gets pytest's xfail only in a file that imports pytest already."""
+        if not self._pytest or self._runs_without_pytest:
+            return False
+        return self.request.target.suite.runner is Framework.PYTEST or not self._pytest.imports
+
     def _library(self, name: str) -> Code | None:
         return spell(Spelling(name, (Import(name),)), self._module)
 
@@ -155,8 +162,8 @@ class Forms:
         condition = [self.predicates.joined(request.conditions, options)] if options else []
         needed = tuple(each for option in options for each in option.code.imports)
         is_case, found = request.target.suite.runner is not Framework.PYTEST, []
-        has_pytest = self._pytest and not (is_case and request.xfail and self._pytest.imports)
-        if self._pytest and has_pytest and not self._runs_without_pytest:
+        may_mark = self._may_xfail_by_pytest if request.xfail else not self._runs_without_pytest
+        if self._pytest and may_mark:
             kind = "xfail" if request.xfail else "skipif" if options else "skip"
             strict = {"strict": ast.Constant(True)} if request.xfail else {}
             name = f"{ast.unparse(self._pytest.node)}.mark.{kind}"
@@ -179,7 +186,9 @@ class Forms:
 
     def _guards(self, options: Sequence[Option]) -> Iterator[_Ranked]:
         request, function = self.request, self.request.target.definition
-        if self._guard_obstacle or not isinstance(function, Function) or not (skip := self._skip()):
+        if request.xfail or self._guard_obstacle:
+            return
+        if not isinstance(function, Function) or not (skip := self._skip()):
             return
         terms = [self.predicates.joined(request.conditions, options)] if options else []
         terms += terms_of(request.selector)
@@ -200,8 +209,6 @@ class Forms:
     @cached_property
     def _guard_obstacle(self) -> str | None:
         target, function = self.request.target, self.request.target.definition
-        if self.request.xfail:
-            return "no decorator in this file can expect a failure of just this test and platform"
         if found := reach.obstacle(target) or reach.swallower(target):
             return found
         if not self._module.source.starts_line(function.body[0]):
@@ -234,12 +241,34 @@ class Forms:
         return not shadowed and all(each.lineno < target.definition.lineno for each in bindings)
 
     def _why_none(self, ways: list[list[Option]]) -> str:
-        optional = [each for options in ways for option in options for each in option.optional]
-        if optional and len(ways) == 1:
-            return (
-                f"the condition needs `{optional[0].module}`, which may be missing where tests run"
-            )
-        return self._guard_obstacle or "the names that a shorter edit needs aren't free in the file"
+        usable = [way for way in ways if not any(option.optional for option in way)]
+        if not usable:
+            module = next(option.optional[0].module for option in ways[0] if option.optional)
+            return f"the condition needs `{module}`, which may be missing where tests run"
+        if self.request.xfail:
+            found = self._xfail_obstacle(usable)
+            found = found and f"an expected failure needs a decorator, and {found}"
+        else:
+            found = self._guard_obstacle
+            if not (found or self._skip()) and self._module.is_script:
+                found = "only pytest can skip the test, and the file must also run without pytest"
+        return found or "the names that a shorter edit needs aren't free in the file"
+
+    def _xfail_obstacle(self, ways: list[list[Option]]) -> str | None:
+        """Say why no decorator can expect the failure, unless it is only that a name is taken."""
+        if self.request.selector:
+            return "one would reach other tests that share the `def`"
+        if not self._takes_decorator:
+            return "pytest may lose one that is on a static method or a class method"
+        if not self._may_xfail_by_pytest and self._library("pytest"):
+            by_unittest = self.request.target.suite.is_case
+            also = ", while unittest's takes no condition" if by_unittest else ""
+            return f"pytest's would make the file depend on pytest{also}"
+        unsafe = [[each for each in way if not each.is_safe_at_import] for way in ways]
+        if all(unsafe):
+            code = ast.unparse(unsafe[0][0].code.node)
+            return f"`{code}` isn't known to be safe to evaluate while the file is imported"
+        return None
 
 
 class _WithMessage(ast.NodeTransformer):

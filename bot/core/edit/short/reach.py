@@ -27,7 +27,9 @@ def selector_for(project: Codebase, target: Target) -> Selector:
     is_called = isinstance(definition, Function) and _is_called(target)
     by_test = target.by_name if is_called or target.by_inputs is None else target.by_inputs
     if by_test is None:
-        raise NoShortEditError("nothing in the test's body can tell it from the def's other tests")
+        raise NoShortEditError(
+            "other tests share the `def`, and no `if` on its arguments or name would leave them out"
+        )
     if not suite.classes:
         return by_test
     name = suite.classes[0].node.name

@@ -70,7 +70,7 @@ def _of_glob(project: Codebase, module: Module, pattern: str) -> Target:
         classes, test = [*classes, found[1]], test[found.end() :]
     suites = _suites_matching(project, module, classes) if classes or test[:1] not in "*?" else []
     if len(suites) != 1:
-        raise NoShortEditError("the glob stands for tests of several classes")
+        raise NoShortEditError("the glob isn't limited to one class or one `def`")
     [suite], start = suites, literal_start(test)
     if any(_gets_more_tests(module, cls.node.name) for cls in suite.classes):
         raise NoShortEditError(
