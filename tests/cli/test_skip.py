@@ -225,6 +225,6 @@ def test_a_folder_without_git_works(skip, repo, original):
 
 def test_unconfirmed_and_positional_names_are_called_so(skip, original):
     assert skip("add", X, *WHY).err == ""
-    said = skip("add", "test_ids.py::test_mm[size0-float16]", *WHY).err
+    said = skip("add", "test_ids.py::test_ids[value0]", *WHY).err
     assert "is unconfirmed" in said
     assert "named by position" in said

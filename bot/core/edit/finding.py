@@ -3,9 +3,11 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 
 from bot.core.base.errors import RefusedError, did_you_mean
+from bot.core.base.plain import listing
 from bot.core.base.tickets import Ticket
 from bot.core.base.trees import Tree
 from bot.core.edit.evidence import Evidence, Proof, examine, examine_glob, is_family
@@ -18,6 +20,8 @@ from bot.core.edit.names import (
     readings,
     split_name,
 )
+from bot.core.edit.short.fixtures import Fixtures
+from bot.core.edit.short.ids import Ids
 from bot.core.ledger.model import Located, NoSuchTestError, Skip
 
 _NATIVE = (".cc", ".cpp", ".cxx", ".cu", ".hip", ".c", "CMakeLists.txt", "BUILD", "BUILD.bazel")
@@ -35,10 +39,10 @@ def locate(tree: Tree, name: str, path_hint: str | None = None) -> Located:
     for group in _candidates(project, ways, path_hint):
         found = dict(_examined(project, group, refusals))
         if any(evidence.proof > Proof.POSSIBLE for evidence in found.values()):
-            return _only(name, found)
+            return _only(project, name, found)
         guesses = guesses or found
     if guesses:
-        return _only(name, guesses)
+        return _only(project, name, guesses)
     if not refusals and _may_be_foreign(tree, name, ways):
         return Located(name, None, confirmed=False)
     refusals.sort(key=lambda error: isinstance(error, NoSuchTestError))  # unreadable isn't absent
@@ -146,7 +150,7 @@ def _examined(
             refusals.append(refusal)
 
 
-def _only(name: str, found: dict[str, Evidence]) -> Located:
+def _only(project: Codebase, name: str, found: dict[str, Evidence]) -> Located:
     shown = {test: e for test, e in found.items() if e.proof > Proof.POSSIBLE} or found
     if len(shown) > 1:
         raise _ambiguous(name, sorted(shown))
@@ -157,7 +161,29 @@ def _only(name: str, found: dict[str, Evidence]) -> Located:
             f"or use --glob with {test + '[*]'!r}."
         )
     path, confirmed = evidence.suite.module.path, evidence.is_name_of_def
-    return Located(test, path, confirmed, evidence.generator, evidence.positional)
+    located = Located(test, path, confirmed, evidence.generator, evidence.positional)
+    return _with_ids(project, evidence, located)
+
+
+def _with_ids(project: Codebase, evidence: Evidence, located: Located) -> Located:
+    """Add what the def's pytest ids show, and refuse an id that a mark rules out."""
+    suite, function, ending = evidence.suite, evidence.function, evidence.suffix
+    if not function or not evidence.origins[0].alone:
+        return located
+    if (owner := evidence.origins[0].owner) and owner.module is not suite.module:
+        return located
+    ids = Ids(Fixtures(project, suite), function)
+    if not ending:
+        example = ids.example()
+        return replace(located, narrower=example and located.test + example)
+    if not ending.startswith("["):
+        return located
+    if listed := ids.lacking(ending):
+        raise NoSuchTestError(
+            f"{located.path} has no test {function.name + ending!r}: its `parametrize` mark "
+            f"lists only {listing(listed, 8)}."
+        )
+    return replace(located, confirmed=ids.proves(ending))
 
 
 def _may_be_foreign(tree: Tree, name: str, ways: list[NameReading]) -> bool:

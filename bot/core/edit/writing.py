@@ -15,7 +15,7 @@ from bot.core.edit.short import reach
 from bot.core.edit.short.forms import Candidate, EditRequest, Forms
 from bot.core.edit.short.importing import Importer
 from bot.core.edit.short.placing import placed, starts_with_definition
-from bot.core.edit.short.selectors import Selector, merged, selector_of, selects
+from bot.core.edit.short.selectors import CURRENT_TEST, Selector, merged, selector_of, selects
 from bot.core.edit.short.targets import NoShortEditError, Target
 from bot.core.edit.source import Insertion, Source
 from bot.core.ledger.model import Skip
@@ -91,6 +91,8 @@ class SkipWriter:
                 if edits and not self.afresh and target.owner not in changed:
                     plan.kept += edits
                     continue
+                if any(CURRENT_TEST in subject for edit in edits for subject in selector_of(edit)):
+                    target = replace(target, by_inputs=None)  # it is exact, so it isn't outdated
                 selector = reach.selector_for(file.project, target)
             except NoShortEditError as reason:
                 plan.in_block[rule] = str(reason)

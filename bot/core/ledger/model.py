@@ -67,11 +67,13 @@ class Located:
     path: str | None
     """None if the test isn't Python."""
     confirmed: bool
-    """The source proves the name. A generated one is proved only by a run that lists it."""
+    """The source proves the name. Most generated ones are proved only by a run that lists them."""
     generator: str = ""
     """The decorators that generate the name, without their layout, so that they compare."""
     positional: bool = False
     """The name counts inputs (`test_pad1`), so on another branch it may mean another input."""
+    narrower: str = ""
+    """A glob for some of the tests that the name stands for, if fixtures make several of it."""
 
 
 def split_test(test: str) -> tuple[str | None, str]:

@@ -45,7 +45,7 @@ def changes_text(changes: Changes) -> Iterator[str]:
 
 
 def doubts(found: Located) -> Iterator[str]:
-    """What the source couldn't prove."""
+    """Yield warnings about a name that may not mean what its user expects."""
     if found.path is None:
         yield (
             f"{found.test} isn't a Python test, so it is unconfirmed and in the ledger only. "
@@ -53,8 +53,14 @@ def doubts(found: Located) -> Iterator[str]:
         )
     elif not found.confirmed:
         yield (
-            f"{found.test} is unconfirmed: the source can't prove a generated name, and a "
-            "misspelt one skips nothing. A run that lists it confirms it."
+            f"{found.test} is unconfirmed: such names are made when the tests run, so firstfail "
+            "couldn't check it. Compare it with a run's output, as a misspelt name skips nothing."
+        )
+    if found.narrower:
+        yield (
+            f"{found.test} stands for several tests, and this applies to all of them: `--on` "
+            "chooses machines, not a test's device or other parameters. To name fewer, remove it "
+            f"and use --glob, as in {found.narrower!r}."
         )
     if found.positional:
         yield f"{found.test} is named by position, so it changes meaning when inputs are reordered."

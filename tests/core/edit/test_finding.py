@@ -70,10 +70,9 @@ def test_every_runners_form_names_the_same_test(files, name, hint):
         ("test_expand.TestA.test_pool_1_mean", "test_expand.py::TestA::test_pool_1_mean", True),
         ("test_expand.TestC_1_f16.test_x", "test_expand.py::TestC_1_f16::test_x", True),
         ("test_loop.TestA.test_anything", "test_loop.py::TestA::test_anything", False),
-        ("test_ids.py::test_mm[size0-float16]", "test_ids.py::test_mm[size0-float16]", True),
         ("test_ids.py::test_ids[a.py::b]", "test_ids.py::test_ids[a.py::b]", False),
-        ("test_mm[1-float16]", "test_ids.py::test_mm[1-float16]", False),
-        ("test_ids.test_mm[0.5-np.float16]", "test_ids.py::test_mm[0.5-np.float16]", False),
+        ("test_mm[x-1-float16]", "test_ids.py::test_mm[x-1-float16]", False),
+        ("test_ids.test_ids[0.5-np.float16]", "test_ids.py::test_ids[0.5-np.float16]", False),
     ],
 )
 def test_a_generated_name_is_unconfirmed(files, name, test, positional):

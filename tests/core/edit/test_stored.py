@@ -197,3 +197,39 @@ def test_a_block_with_hex_codes_in_its_names_is_read_renamed_and_removed(skip, r
     git(repo, "restore", ".")
     skip("remove", "--ticket", "A1-1")
     assert (repo / "test_h.py").read_text().endswith("assert n == 2\n")
+
+
+BY_NAME = {
+    "test_n.py": """
+import os
+
+import pytest
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    return request.param
+
+
+def test_x(device):
+    if "::test_x[cuda] (" in os.getenv("PYTEST_CURRENT_TEST", ""):  # firstfail
+        pytest.skip("A1-1: drifts")
+    assert device
+""",
+    ".github/skips/A1-1.yml": """
+format: 1
+ticket: "A1-1"
+skips:
+  - test: "test_n.py::test_x[cuda]"
+    reason: "drifts"
+    added: 2026-12-31
+""",
+}
+
+
+def test_an_edit_that_asks_for_the_test_s_name_is_not_outdated(skip, repo):
+    commit(repo, BY_NAME)
+    skip("audit", "--check")
+    assert skip("sync").out == "Nothing to change.\n"
+    skip("remove", "test_n.py::test_x[cuda]")
+    assert "os" not in (repo / "test_n.py").read_text()

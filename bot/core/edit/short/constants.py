@@ -7,7 +7,7 @@ from itertools import product
 from math import prod
 
 from bot.core.edit.modules import Module
-from bot.core.edit.python import Definition, dotted
+from bot.core.edit.python import Definition, dotted, statements
 
 MAX_ROWS = 20_000
 
@@ -37,6 +37,49 @@ def items_of(node: ast.expr, module: Module) -> list[ast.expr]:
             if prod(map(len, columns)) <= MAX_ROWS:
                 return [ast.Tuple(list(row)) for row in product(*columns)]
     raise NotLiteralError
+
+
+def entries_of(node: ast.expr, module: Module) -> dict[str, ast.expr]:
+    """Return all that a dict may hold under string keys, if it is written out or built in steps."""
+    changed = rf"\b{re.escape(dotted(node))}(?:\[.*\] *=(?!=)|\.(?:update|setdefault)| *\|=)"
+    if isinstance(node, ast.Name) and re.search(changed, module.source.text):
+        raise NotLiteralError
+    match found := resolved(node, module):
+        case ast.Call(func=ast.Name(name), args=[], keywords=[]):
+            found = _built(module.scope.get(name, []))
+    match found:
+        case ast.Dict(keys, values) if all(keys):
+            texts = [value_of(key, module) for key in keys if key]
+            if len({each for each in texts if isinstance(each, str)}) == len(texts):
+                return dict(zip(map(str, texts), values, strict=True))
+    raise NotLiteralError
+
+
+def _built(bindings: Sequence[ast.stmt]) -> ast.expr:
+    """Return a function's result, with each entry that the function may add to it."""
+    match bindings:
+        case [ast.FunctionDef(body=[*steps, ast.Return(ast.expr() as result)], decorator_list=[])]:
+            nodes = [node for step in steps for node in ast.walk(step)]
+        case _:
+            raise NotLiteralError
+    if any(isinstance(node, ast.Return) for node in nodes):
+        raise NotLiteralError
+    if not isinstance(result, ast.Name):
+        return result
+    parts = []
+    for step in statements(steps):
+        match step:
+            case ast.Assign([ast.Subscript(ast.Name(result.id), key)], value):
+                parts.append(ast.Dict([key], [value]))
+            case ast.Assign([ast.Name(result.id)], ast.Dict() as whole) | ast.AnnAssign(
+                ast.Name(result.id), _, ast.Dict() as whole
+            ):
+                parts.append(whole)
+    if len(parts) != sum(isinstance(node, ast.Name) and node.id == result.id for node in nodes):
+        raise NotLiteralError
+    return ast.Dict(
+        [k for each in parts for k in each.keys], [v for each in parts for v in each.values]
+    )
 
 
 def spread(elements: Sequence[ast.expr], module: Module) -> list[ast.expr]:

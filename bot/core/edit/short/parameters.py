@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import product
@@ -32,12 +32,21 @@ class ParameterRow:
     """What its name may add to the def's. The source doesn't always say which."""
     values: Mapping[str, str | None]
     """By argument, as code. None for a value that can't be compared."""
+    is_certain: bool = False
+    """The source shows that pytest prints its one ending."""
 
 
 def pytest_rows(decorators: Sequence[ast.expr], module: Module) -> list[ParameterRow]:
     """`decorators` are the def's, then its class's, each from the bottom up as in pytest's ids."""
-    marks = [d for d in decorators if isinstance(d, ast.Call) and last_name(d) == "parametrize"]
-    return crossed([_mark_rows(mark, module) for mark in marks], lambda ids: f"[{'-'.join(ids)}]")
+    return with_pytest_ids([mark_rows(mark, module) for mark in marks_among(decorators)])
+
+
+def marks_among(decorators: Sequence[ast.expr]) -> list[ast.Call]:
+    return [d for d in decorators if isinstance(d, ast.Call) and last_name(d) == "parametrize"]
+
+
+def with_pytest_ids(columns: Sequence[Sequence[ParameterRow]]) -> list[ParameterRow]:
+    return crossed(columns, lambda ids: f"[{'-'.join(ids)}]")
 
 
 def crossed(
@@ -55,7 +64,8 @@ def crossed(
     ]
 
 
-def _mark_rows(mark: ast.Call, module: Module) -> list[ParameterRow]:
+def mark_rows(mark: ast.Call, module: Module) -> list[ParameterRow]:
+    """Read a call of `pytest.mark.parametrize`."""
     given = dict(zip(("argnames", "argvalues", "indirect", "ids"), mark.args, strict=False))
     given |= {each.arg or "": each.value for each in mark.keywords}
     if not {"argnames", "argvalues"} <= given.keys() <= {"argnames", "argvalues", "ids"}:
@@ -80,8 +90,18 @@ def _mark_rows(mark: ast.Call, module: Module) -> list[ParameterRow]:
             _ids(value, f"{name}{at}", module) for name, value in zip(names, values, strict=True)
         ]
         endings = map("-".join, product(*parts)) if own_id is None else [_escaped(own_id)]
-        rows.append(row_of(tuple(endings)[:8], dict(zip(names, values, strict=True)), module))
+        row = row_of(tuple(endings)[:8], dict(zip(names, values, strict=True)), module)
+        is_literal = all(row.values.values()) and all(_is_literal(each, module) for each in values)
+        rows.append(replace(row, is_certain=own_id is not None or is_literal))
     return rows
+
+
+def _is_literal(node: ast.expr, module: Module) -> bool:
+    try:
+        value_of(node, module)
+    except NotLiteralError:
+        return False
+    return True
 
 
 def _ids(node: ast.expr, numbered: str, module: Module) -> list[str]:
@@ -165,7 +185,8 @@ def inputs_of(
         for row in rows
         if any(fnmatchcase(each, pattern) if glob else each == ending for each in row.endings)
     ]
-    usable = [name for name in arguments_of(function) if _can_compare(rows, name)]
+    subjects = (each for name in arguments_of(function) for each in (name, f"{name}.type"))
+    usable = [each for each in subjects if _can_compare(rows, each)]
     selector = {
         name: tuple(dict.fromkeys(str(row.values[name]) for row in named)) for name in usable
     }

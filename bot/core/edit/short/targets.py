@@ -13,6 +13,8 @@ from bot.core.edit.names import literal_start, split_name
 from bot.core.edit.python import Definition, Function, arguments_of
 from bot.core.edit.short import parameters, torch_names
 from bot.core.edit.short.constants import NotLiteralError
+from bot.core.edit.short.fixtures import Fixtures
+from bot.core.edit.short.ids import Ids
 from bot.core.edit.short.selectors import CURRENT_TEST, TRUE, Selector, selector_of, selects
 from bot.core.edit.suites import Framework, Member, Suite, suites_in, suites_named
 from bot.core.ledger.model import fnmatch_pattern
@@ -48,7 +50,7 @@ def find_target(project: Codebase, module: Module, name: str, *, glob: bool) -> 
         return _of_glob(project, module, name)
     evidence = examine(project, module, name)
     _check_origin(evidence)
-    return _target(evidence.suite, evidence.origins[0], evidence.suffix, glob=False)
+    return _target(project, evidence.suite, evidence.origins[0], evidence.suffix, glob=False)
 
 
 def _check_origin(evidence: Evidence) -> None:
@@ -86,7 +88,7 @@ def _of_glob(project: Codebase, module: Module, pattern: str) -> Target:
     names = {*matched, *sorted(made, key=len)[-1:]}
     if len(names) != 1 or not start.startswith(name := names.pop()):
         raise NoShortEditError("the glob doesn't stand for the tests of one `def`")
-    target = _target(suite, tests[name], test.removeprefix(name), glob=True)
+    target = _target(project, suite, tests[name], test.removeprefix(name), glob=True)
     if classes and classes[0] != literal_start(classes[0]):
         me = _self(target.definition)
         starts = {f"type({me}).__name__.startswith({literal_start(classes[0])!r})": TRUE}
@@ -107,7 +109,7 @@ def _gets_more_tests(module: Module, cls: str) -> bool:
     return re.search(rf"\bsetattr\(\s*{re.escape(cls)}\b", module.source.text) is not None
 
 
-def _target(suite: Suite, member: Member, ending: str, *, glob: bool) -> Target:
+def _target(project: Codebase, suite: Suite, member: Member, ending: str, *, glob: bool) -> Target:
     function, owner = member.node, member.owner
     if not isinstance(function, Function) or not member.alone:
         raise NoShortEditError("the test isn't one `def`")
@@ -122,7 +124,7 @@ def _target(suite: Suite, member: Member, ending: str, *, glob: bool) -> Target:
     if inherited and owner and owner.node not in suite.module.scope.get(owner.node.name, ()):
         raise NoShortEditError("the test's `def` is in a nested base class")
     name = "::".join([*outer, *([owner.node.name] if owner else []), function.name])
-    by_inputs = _by_inputs(suite, function, ending, glob=glob)
+    by_inputs = _by_inputs(project, suite, function, ending, glob=glob)
     named_in_test = f"_{suite.device}_" in f"{ending}_"
     return Target(
         suite,
@@ -176,7 +178,9 @@ def _by_name(suite: Suite, function: Function, ending: str, *, glob: bool) -> Se
     return {f"{text!r} in os.getenv({CURRENT_TEST!r}, '')": TRUE}
 
 
-def _by_inputs(suite: Suite, function: Function, ending: str, *, glob: bool) -> Selector | None:
+def _by_inputs(
+    project: Codebase, suite: Suite, function: Function, ending: str, *, glob: bool
+) -> Selector | None:
     if not ending or (glob and ending in ("*", "[*]", "[*")):
         return {}
     module = suite.module
@@ -190,12 +194,8 @@ def _by_inputs(suite: Suite, function: Function, ending: str, *, glob: bool) -> 
             rows = parameters.numbered_rows(function, module)
             return parameters.inputs_of(rows, function, ending, glob=False)
         holders = [function, *(cls.node for cls in suite.classes[:1])]
-        marks = [each for holder in holders for each in reversed(holder.decorator_list)]
+        marks = [each for holder in holders for each in holder.decorator_list]
         if "{" in ending and suite.classes and not any(map(generators.is_parametrize_mark, marks)):
             return parameters.attributes_of("" if glob else ending, suite.classes[0].node)
-        rows = parameters.pytest_rows(marks, module)
-        found = parameters.inputs_of(rows, function, ending, glob=glob)
-        has_fixtures = len(arguments_of(function)) > len(rows[0].values) + bool(suite.names)
-        if not (glob and has_fixtures) or ending.startswith("[*"):  # theirs come first in an id
-            return found
+        return Ids(Fixtures(project, suite), function).inputs(ending, glob=glob)
     return None
