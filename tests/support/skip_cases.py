@@ -412,6 +412,31 @@ CASES = {
         X,
         "decorator",
     ),
+    "in_threads": case(
+        """
+        from threading import Thread
+
+        import pytest
+
+
+        def run_in_parallel(test):
+            def twice(n):
+                thread = Thread(target=test, args=[n])
+                thread.start()
+                thread.join()
+                test(n)
+
+            return twice
+
+
+        @pytest.mark.parametrize("n", [1, 2])
+        @run_in_parallel
+        def test_x(n):
+            assert n
+        """,
+        "test_x[1]",
+        "fixture",
+    ),
     "factory_base": case(
         PLAIN.replace(b"TestA(unittest.TestCase)", b"TestA(max([unittest.TestCase]))"),
         X,

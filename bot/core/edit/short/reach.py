@@ -12,7 +12,9 @@ from bot.core.edit.short.targets import NoShortEditError, Target
 _AROUND_A_TEST = re.compile(
     r"(?:async)?(?:set_?up|tear_?down)(?:_method|_function)?", re.IGNORECASE
 )
-_RUNS_ELSEWHERE = re.compile(r"retr[yi]|flaky|fork|spawn|subprocess|expected_?fail", re.IGNORECASE)
+_RUNS_ELSEWHERE = re.compile(
+    r"retr[yi]|flaky|fork|spawn|subprocess|in_(?:parallel|thread)|expected_?fail", re.IGNORECASE
+)
 _FAILS_ON_DEVICE = re.compile(r"expectedFailure(CPU|CUDA|MPS|XLA|XPU|HPU|Meta)")
 _ONLY_LOOKS = r"class |super\(|instantiate\w*\(\s*|(?:set|has|get)attr\(\s*|isinstance\(\w+, | is "
 
