@@ -9,7 +9,9 @@ from bot.cli.skip_audit import platforms_of
 from bot.cli.terminal import progress, show
 from bot.core.base.errors import RefusedError
 from bot.core.config.platforms import unknown_platform
+from bot.core.config.read import read_config
 from bot.core.edit.survey import survey, survey_text
+from bot.edges import shipped
 from bot.edges.checkout import Checkout
 
 
@@ -25,8 +27,10 @@ def run(checkout: Checkout, arguments: argparse.Namespace) -> int:
     platforms = platforms_of(checkout)
     if unknown := [name for name in arguments.on if name not in platforms]:
         raise unknown_platform(unknown[0], platforms)
+    built_in = read_config(None, shipped.defaults()).platforms
     with progress("Reading the tests"):
-        found = survey(checkout, platforms, arguments.on, _from_root(checkout, arguments.file))
+        near = _from_root(checkout, arguments.file)
+        found = survey(checkout, platforms, built_in, arguments.on, near)
     if arguments.json:
         for each in found:
             print_json(asdict(each))

@@ -22,23 +22,26 @@ _MAX_SHOWN = 5
 class Learnt:
     platform: str
     kind: str
-    """`decorator`, `predicate`, `list`; `config` for the config's `when`; or `none`."""
+    """`decorator`, `predicate`, `list`; `config` for the platform's `when`; or `none`."""
     code: str
     imports: tuple[str, ...] = ()
     uses: int = 0
     """Among the files that were read. 0 for a helper that no test uses yet."""
     where: str = ""
+    """The example's place, or the config's path. Empty for a built-in condition."""
     example: str = ""
 
 
-def survey(tree: Tree, platforms: Platforms, names: Sequence[str], near: str = "") -> list[Learnt]:
-    """Without `names`, it covers CUDA, ROCm and each platform that has an idiom."""
+def survey(
+    tree: Tree, platforms: Platforms, built_in: Platforms, names: Sequence[str], near: str = ""
+) -> list[Learnt]:
+    """Describe these platforms, or without `names` CUDA, ROCm and each that has an idiom."""
     idioms = Idioms(Codebase(tree), platforms, near)
     found = []
     for name in names or platforms:
         learnt = [*_from_lists(idioms, name), *_from_source(idioms, name)]
         if not learnt and (names or name in GPUS):
-            learnt = [_fallback(idioms, name)]
+            learnt = [_fallback(idioms, name, built_in)]
         found += learnt
     return found
 
@@ -72,13 +75,14 @@ def _described(project: Codebase, name: str, idiom: Idiom, uses: int) -> Learnt:
     return Learnt(name, kind, sign + idiom.spelling.code, imports, uses, where, example)
 
 
-def _fallback(idioms: Idioms, name: str) -> Learnt:
+def _fallback(idioms: Idioms, name: str, built_in: Platforms) -> Learnt:
     platform = idioms.platforms[name]
     imports = configured_imports(platform.imports)
     lacking = any(not idioms.depends_on(each.package) for each in imports)
     if platform.learn and lacking and shows_dependencies(idioms.project):
         return Learnt(name, "none", "")
-    return Learnt(name, "config", platform.when, tuple(map(str, imports)))
+    where = "" if name in built_in and built_in[name].when == platform.when else CONFIG_PATH
+    return Learnt(name, "config", platform.when, tuple(map(str, imports)), where=where)
 
 
 def survey_text(found: Sequence[Learnt]) -> Iterator[str]:
@@ -92,8 +96,10 @@ def _lines(each: Learnt) -> Iterator[str]:
     if each.kind == "none":
         key = f"platforms.{each.platform}.when"
         yield f"The source shows no way to tell. To skip there, set {key} in {CONFIG_PATH}."
+    elif each.where == CONFIG_PATH:
+        yield f"{one_line(each.code)}  (set in {CONFIG_PATH})"
     elif each.kind == "config":
-        yield f"{one_line(each.code)}  (the config's condition)"
+        yield f"{one_line(each.code)}  (firstfail's built-in condition)"
     else:
         noun = "line" if each.kind == "list" else "use"
         yield f"{one_line(each.code)}  ({count(each.uses, noun) if each.uses else 'not used yet'})"

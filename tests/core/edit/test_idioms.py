@@ -14,7 +14,7 @@ from bot.core.edit.survey import survey
 from bot.core.ledger.model import Skip
 from bot.core.ledger.read import ledger_of
 from bot.edges import shipped
-from tests.support.skipping import Files, run_pytest
+from tests.support.skipping import Files, commit, run_pytest
 
 RUNTIME = """
     import os
@@ -293,7 +293,7 @@ def test_a_skip_by_hand_counts_only_for_its_platform():
 
 def test_the_survey_shows_each_idiom_with_an_example():
     files = project(USES_DECORATOR)
-    found = survey(files, files.platforms, ["rocm"])[0]
+    found = survey(files, files.platforms, {}, ["rocm"])[0]
     assert (found.kind, found.code, found.uses) == ("decorator", "@skip_if_rocm(reason)", 1)
     assert (found.where, found.example) == ("tests/test_old.py:6", '@skip_if_rocm("no kernel")')
 
@@ -308,3 +308,12 @@ def test_an_xfail_on_several_terms_is_a_decorator(version, tmp_path):
     folder = files.write(tmp_path / "project")
     outcomes = [run_pytest(folder, SUM, VERSION=each)[SUM][0] for each in ("2.9.1", "2.11.0")]
     assert outcomes == ["passed", "failed"]  # it passes where it is expected to fail
+
+
+def test_the_survey_says_where_a_condition_comes_from(skip, repo):
+    config = "platforms: {macos: {when: 'True'}, linux: {decorator: skip_it(reason)}}"
+    commit(repo, {".github/firstfail.yml": config})
+    lines = skip("idioms", "--on", "arm64", "--on", "macos", "--on", "linux").out.splitlines()
+    assert lines[1].endswith("(firstfail's built-in condition)")
+    assert "  True  (set in .github/firstfail.yml)" in lines
+    assert "  @skip_it(reason)  (set in .github/firstfail.yml)" in lines
