@@ -18,7 +18,7 @@ _KEEPS_NAME = re.compile(
 _MAY_GENERATE = re.compile(r"param|product|expand|sample|cases|^(data|ops|modules)$", re.IGNORECASE)
 PER_DEVICE = "instantiate_device_type_tests"
 _COPIES = "parameterized_class"
-_EXPANDS = re.compile(r"^ddt$|paramet(e?)ri[sz]e")
+_EXPANDS = re.compile(r"^ddt$|paramete?ri[sz]e(d|d_class|d_tests)?$")
 _ONLY_READS = re.compile(r"super|isinstance|issubclass|print|makeSuite|loadTests\w*|main")
 _NAMESPACES = ("globals", "locals", "vars", "exec")
 

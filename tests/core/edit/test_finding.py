@@ -186,6 +186,7 @@ def test_bases_are_followed_through_packages_and_only_they_are_read():
         "from outside import Suite\nclass TestA(Suite): pass\n",
         "class TestA(metaclass=Maker): pass\n",
         "@add_tests\nclass TestA: pass\n",
+        "@parametrized_test(smoke=1)\nclass TestA: pass\n",
         "class TestA:\n    for n in 'xy':\n        locals()['test_' + n] = print\n",
         "class TestA: pass\nTestA.test_x = print\n",
         "globals()['TestA'] = type('TestA', (), {})\n",
