@@ -98,7 +98,7 @@ def _add(checkout: Checkout, arguments: argparse.Namespace) -> int:
         for doubt in doubts(test):
             warn(doubt)
     for name, reason in reasons.items():
-        warn(f"{name} is skipped by a block at the end of its file, because {reason}.")
+        warn(f"{name} needs a block at the end of its file, because {reason}.")
     return 0
 
 

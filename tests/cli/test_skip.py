@@ -209,7 +209,7 @@ def test_a_platform_that_the_config_lacks_keeps_its_function(skip, repo, origina
     ],
 )
 def test_a_damaged_block_is_left_alone(skip, repo, original, old, new, cause):
-    assert "by a block" in skip("add", X, *WHY, "--xfail", "--on", "windows").err
+    assert "needs a block" in skip("add", X, *WHY, "--xfail", "--on", "windows").err
     file = repo / "test/test_a.py"
     file.write_bytes(file.read_bytes().replace(old, new))
     damaged = files_in(repo)
