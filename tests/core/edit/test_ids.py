@@ -68,6 +68,11 @@ TESTS = """
     @pytest.mark.parametrize("dtype", ["half", "double"])
     def test_c(dtype):
         assert dtype
+
+
+    @pytest.mark.parametrize("shape", [(), (2,), (2, 3)], ids=str)
+    def test_d(shape):
+        assert shape != 1
 """
 OPS = "tests/test_ops.py"
 BY_NAME = "PYTEST_CURRENT_TEST"
@@ -92,6 +97,7 @@ def condition(files, name):
         ("test_b[F-1]", 'n == 1 and order == "F"', ["F-1"]),
         ("test_b[F-*]", 'order == "F"', ["F-1", "F-11"]),
         ("test_c[half]", 'dtype == "half"', ["half"]),
+        ("test_d[(2, 3)]", "shape == (2, 3)", ["(2, 3)"]),
     ],
 )
 def test_a_fixture_s_parameter_is_told_by_its_value(name, code, hits, tmp_path):

@@ -73,7 +73,9 @@ def mark_rows(mark: ast.Call, module: Module) -> list[ParameterRow]:
     written = value_of(given["argnames"], module)
     names = re.findall(r"\w+", str(written))
     is_single = isinstance(written, str) and len(names) == 1
-    ids = [value_of(e, module) for e in items_of(given["ids"], module)] if "ids" in given else []
+    listed = given.get("ids", ast.List([]))
+    by_str = ast.unparse(listed) == "str" and "str" not in module.scope
+    ids = [] if by_str else [value_of(each, module) for each in items_of(listed, module)]
     rows = []
     for at, item in enumerate(items_of(given["argvalues"], module)):
         own_id = ids[at] if at < len(ids) else None
@@ -87,7 +89,8 @@ def mark_rows(mark: ast.Call, module: Module) -> list[ParameterRow]:
         if len(values) != len(names):
             raise NotLiteralError
         parts = [
-            _ids(value, f"{name}{at}", module) for name, value in zip(names, values, strict=True)
+            [_escaped(value_of(value, module))] if by_str else _ids(value, f"{name}{at}", module)
+            for name, value in zip(names, values, strict=True)
         ]
         endings = map("-".join, product(*parts)) if own_id is None else [_escaped(own_id)]
         row = row_of(tuple(endings)[:8], dict(zip(names, values, strict=True)), module)
