@@ -109,7 +109,7 @@ def platforms_of(tree: Tree) -> Mapping[str, Platform]:
 
 
 def take_inventory(tree: Tree, home: HomeRepo) -> Inventory:
-    """Each file is finished before the next is read, so that it is parsed as seldom as can be."""
+    """List every skip in a tree. It goes file by file, so that each is parsed only once."""
     inventory, repository = Inventory(ledger_of(tree)), Repository(tree, platforms_of(tree))
     places = SkipPlatforms(repository.project, repository.platforms, home)
     entries: dict[str, list[Skip]] = defaultdict(list)

@@ -81,7 +81,7 @@ class Constructs:
         self._known: dict[tuple[str, str], tuple[_Reach, _Reach]] = {}
 
     def of(self, skip: SourceSkip) -> Construct | None:
-        """None for a skip that isn't Python, or that is one of our own edits."""
+        """Find a skip in the syntax tree, or return None if it isn't Python or is our own edit."""
         module = self._project.readable(skip.path) if skip.path.endswith(".py") else None
         if not (module and (path := _path_to(module.source.tree, skip))):
             return None

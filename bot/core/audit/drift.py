@@ -19,7 +19,7 @@ from bot.core.ledger.model import Skip, split_test
 
 
 def compare(repository: Repository, path: str, skips: Sequence[Skip]) -> FileAudit:
-    """`skips` are the ledger's entries for this file."""
+    """Compare a file with the ledger's entries for it."""
     file = repository.file(path)
     if file is None:
         return FileAudit(dict.fromkeys(skips, Problem.NO_TEST), (), frozenset())

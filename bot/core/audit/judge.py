@@ -94,7 +94,10 @@ def _skipped_for_a_fault(inventory: Inventory) -> set[str]:
 def standings(
     inventory: Inventory, tests: Sequence[str], exists: Mapping[str, bool]
 ) -> dict[str, OnBranch]:
-    """`exists` lacks the tests whose source couldn't be judged."""
+    """Say whether and how a branch skips each test.
+
+    `exists` lacks the tests whose source couldn't be judged.
+    """
     by_hand = _skipped_for_a_fault(inventory)
     entries = defaultdict(list)
     for skip in inventory.ledger:

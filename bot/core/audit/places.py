@@ -37,7 +37,10 @@ def places_named(conditions: Iterable[str], platforms: Platforms) -> tuple[str, 
 
 
 def is_about(conditions: Iterable[str], wanted: Iterable[str], platforms: Platforms) -> bool:
-    """`mi300` and `rocm` are about each other, but `mi300` is not about `mi200`."""
+    """Whether any condition concerns a wanted platform.
+
+    `mi300` and `rocm` are about each other, but `mi300` is not about `mi200`.
+    """
 
     def names(condition: str) -> frozenset[str]:
         return frozenset(each for each in terms(condition, platforms) if isinstance(each, str))

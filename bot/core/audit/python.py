@@ -62,7 +62,10 @@ class _File:
     def walk(
         self, body: Sequence[ast.stmt], scope: str, *, conditional: bool, heading: int = 0
     ) -> Iterator[SourceSkip]:
-        """`heading` is the line of the statement that holds `body`, if a comment there counts."""
+        """Yield the skips in a block of statements.
+
+        `heading` is the line of the statement that holds `body`, if a comment there counts.
+        """
         may_have_left = False
         for at, statement in enumerate(body):
             may_miss = conditional or may_have_left

@@ -78,7 +78,10 @@ def _version_in(test: ast.expr) -> Version | None:
 
 
 def is_impossible(version: Version, floors: Floors) -> bool:
-    """Only a bound below the least allowed version is. Python's `(3, 9)` is less than any 3.9."""
+    """Whether a version bound lies below the least version that the project allows.
+
+    Python's `(3, 9)` is less than any 3.9.
+    """
     if not (floor := floors.get(canonicalize_name(version.package))):
         return False
     floor, bound = ((*each, 0, 0, 0)[:4] for each in (floor, version.number))

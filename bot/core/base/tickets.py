@@ -94,7 +94,7 @@ class Ticket:
 
     @property
     def slug(self) -> str:
-        """Safe in a file's name and in a git ref."""
+        """A spelling that is safe in a file's name and in a git ref."""
         if self.key:
             return self.key
         if self.url:

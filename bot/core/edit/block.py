@@ -232,7 +232,10 @@ def _may_make(statement: ast.stmt, name: str) -> bool:
 
 
 def condition_code(file: TestFile, condition: str) -> Code | ast.FunctionDef:
-    """A branch whose config lacks a platform keeps the function that it has."""
+    """Return the code that tests for a platform.
+
+    A branch whose config lacks a platform keeps the function that it has.
+    """
     try:
         options = file.predicates.for_conditions([condition])[0]
     except RefusedError:

@@ -43,7 +43,7 @@ class Evidence:
 
     @property
     def is_name_of_def(self) -> bool:
-        """Then the name isn't misspelt, though a decorator that we don't know may multiply it."""
+        """Whether a `def` has this very name, though an unknown decorator may multiply it."""
         return bool(self.function) and not (self.suffix or self.suite.generated)
 
     @property
@@ -86,7 +86,7 @@ def examine_glob(project: Codebase, module: Module, pattern: str) -> Framework:
 
 
 def is_family(evidence: Evidence) -> bool:
-    """The name is that of a function which pytest runs once for each parameter."""
+    """Whether the name is of a function that pytest runs once for each parameter."""
     function, suite = evidence.function, evidence.suite
     if not function or evidence.suffix or suite.is_case:
         return False

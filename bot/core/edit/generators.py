@@ -28,7 +28,7 @@ def is_parametrize_mark(decorator: ast.expr) -> bool:
 
 
 def renames(decorator: ast.expr) -> bool:
-    """It replaces a `def` with tests whose names start with the def's."""
+    """Whether the decorator replaces a `def` with tests whose names start with the def's."""
     *holders, name = dotted(decorator).split(".")
     return bool(_RENAMES.fullmatch(name)) and "mark" not in holders
 
@@ -38,7 +38,7 @@ def keeps_name(decorator: ast.expr) -> bool:
 
 
 def may_generate(decorator: ast.expr) -> bool:
-    """By its name, it makes several tests of the def. It may return what isn't a function."""
+    """Whether its name suggests that it makes several tests, and so may return no function."""
     return bool(_MAY_GENERATE.search(last_name(decorator))) and not is_parametrize_mark(decorator)
 
 
@@ -48,7 +48,10 @@ def fingerprint(nodes: Iterable[Definition]) -> str:
 
 
 def is_positional(function: Function, suffix: str) -> bool:
-    """absl counts as `1`, parameterized and ddt as `_1_mean`, pytest and PyTorch as `shape1`."""
+    """Whether a test's name holds a row's number.
+
+    absl counts as `1`, parameterized and ddt as `_1_mean`, pytest and PyTorch as `shape1`.
+    """
     arguments = {argument.arg for argument in (*function.args.args, *function.args.kwonlyargs)}
     counted = (
         re.search(rf"(?<![A-Za-z0-9]){re.escape(name)}\d+(?![A-Za-z0-9])", suffix)
@@ -126,19 +129,19 @@ def _opens_namespace(node: ast.AST) -> bool:
 
 
 def is_copied(cls: Class) -> bool:
-    """Classes whose names start with this one's take its place, with the same tests."""
+    """Whether classes whose names start with this one's take its place, with the same tests."""
     return any(last_name(decorator) == _COPIES for decorator in cls.node.decorator_list)
 
 
 def may_be_copied(cls: Class) -> bool:
-    """As CuPy's `@testing.parameterize(...)` does, a decorator may make one class for each row."""
+    """Whether a decorator may make a class for each row, as CuPy's `parameterize` does."""
     calls = (each for each in cls.node.decorator_list if isinstance(each, ast.Call))
     has_rows = any(expands(each) and not is_parametrize_mark(each) for each in calls)
     return has_rows or is_copied(cls) or has_unknown_decorator(cls)
 
 
 def is_open(cls: Class) -> bool:
-    """Code that we can't follow may add any test to the class, or wrap those that it has."""
+    """Whether code that we can't follow may add tests to the class, or wrap its own."""
     node, activity = cls.node, activity_of(cls.module)
     return (
         activity.dynamic
@@ -151,7 +154,7 @@ def is_open(cls: Class) -> bool:
 
 
 def adds_any_name(cls: Class) -> bool:
-    """The class's own body may make a test of any name."""
+    """Whether the class's own body may make a test of any name."""
     return any(map(_adds_any_name, statements(cls.node.body)))
 
 
@@ -192,5 +195,5 @@ def names_copies_freely(cls: Class) -> bool:
 
 
 def expands(decorator: ast.expr) -> bool:
-    """It makes a class's tests from the decorators on its methods."""
+    """Whether the decorator makes a class's tests from the decorators on its methods."""
     return bool(_EXPANDS.search(last_name(decorator)))

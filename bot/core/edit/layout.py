@@ -12,7 +12,7 @@ from bot.core.edit.style import Style
 
 
 def literal(text: str, quote: str = '"') -> str:
-    """One ASCII literal, with the other quotes if those need fewer escapes."""
+    """Write an ASCII string literal, with the other quotes if those need fewer escapes."""
     other = "'" if quote == '"' else '"'
     quote = other if text.count(quote) > text.count(other) else quote
     escaped = text.encode("unicode_escape").decode("ascii").replace(quote, f"\\{quote}")

@@ -94,7 +94,7 @@ class SkipList:
         return None
 
     def changed(self, removed: Iterable[ListEntry], added: Iterable[str]) -> bytes:
-        """A sorted list stays sorted."""
+        """Return the list with entries added and removed. A sorted list stays sorted."""
         gone = {entry.number for entry in removed}
         text = [line.rstrip(b"\r\n") for line in self.lines]
         end = self.lines[0].removeprefix(text[0]) or b"\n"

@@ -78,7 +78,7 @@ def marker(tickets: str = "", keeps: Sequence[str] = ()) -> str:
 
 
 def has_marks(data: bytes) -> bool:
-    """A quick look that may be wrong only by saying yes."""
+    """Whether a file may hold our edits. This is quick, and never wrongly says no."""
     return MARK.encode() in data
 
 

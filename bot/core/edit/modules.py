@@ -81,7 +81,7 @@ class Module:
 
     @cached_property
     def is_script(self) -> bool:
-        """It has a main guard that doesn't start pytest, so its tests may run without that."""
+        """Whether its tests may run without pytest, from a main guard that doesn't start it."""
         guard = re.search(r"^if .*[\"']__main__[\"']", self.source.text, re.MULTILINE)
         starts = guard or re.search(r"\b(?:unittest|absltest)\.main\(", self.source.text)
         return starts is not None and "pytest.main(" not in self.source.text

@@ -93,7 +93,7 @@ def split_name(name: str) -> tuple[list[str], str]:
 
 
 def is_test_file(path: str) -> bool:
-    """`test_util.py` and its like hold helpers, in spite of their names."""
+    """Whether the path is a test file's. `test_util.py` and its like hold only helpers."""
     return bool(_TEST_FILE.search(path))
 
 

@@ -33,7 +33,10 @@ class Option:
 
     @property
     def is_safe_at_import(self) -> bool:
-        """A call may start a GPU's runtime, and pytest would take a string for code."""
+        """Whether a decorator may evaluate it.
+
+        A call may start a GPU's runtime, and pytest would take a string for code.
+        """
         node = self.code.node
         if self.idiom.uses:
             return any(use.form is Form.SKIPIF and use.alone for use in self.idiom.uses)

@@ -84,7 +84,7 @@ def arguments_of(function: Function) -> list[str]:
 
 
 def first_line(node: ast.stmt) -> int:
-    """A definition starts at its first decorator."""
+    """Return a statement's first line, which for a definition is its first decorator's."""
     decorators = node.decorator_list if isinstance(node, Definition) else []
     return (decorators[0] if decorators else node).lineno
 

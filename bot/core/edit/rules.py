@@ -44,7 +44,7 @@ def tickets_of(message: str) -> list[str]:
 
 
 def rules_for(skips: Iterable[Skip]) -> list[Rule]:
-    """Sorted, so that any order of adds gives the same bytes."""
+    """Turn skips into rules, sorted so that any order of adds gives the same bytes."""
     groups: dict[Rule, list[Skip]] = defaultdict(list)
     for skip in sorted(skips, key=lambda skip: (str(skip.ticket), skip.reason)):
         groups[_action(skip)].append(skip)

@@ -62,7 +62,7 @@ class Source:
         return margin.rpartition("\f")[2]  # Python counts columns from the last form feed
 
     def starts_line(self, statement: ast.stmt) -> bool:
-        """False after `def f():` or `a;`, where no line can be put in front of it."""
+        """Whether a line can be put before the statement, as it can't after `def f():` or `a;`."""
         before = self.line(statement.lineno)[: statement.col_offset]
         return not before.strip() and not self.line(statement.lineno - 1).endswith("\\")
 

@@ -61,7 +61,7 @@ def code_of(node: Positioned, source: Source) -> str:
 
 
 def spliced(source: Source, splices: Iterable[Splice]) -> Source:
-    """The result is parsed, so an edit that would break the file is refused."""
+    """Apply the edits, and refuse them if the result doesn't parse."""
     encoding = tokenize.detect_encoding(io.BytesIO(source.data).readline)[0]
     lines = [*source.data.decode(encoding).encode().splitlines(keepends=True), b""]
     end = b"\r\n" if lines[0].endswith(b"\r\n") else b"\n"

@@ -69,7 +69,10 @@ class Suite:
 
     @property
     def runner(self) -> Framework:
-        """unittest finds no nested class, and knows an alias only by the class's own name."""
+        """The framework that runs it.
+
+        unittest finds no nested class, and knows an alias only by the class's own name.
+        """
         if self.lineage is None or len(self.names) > 1 or self.is_alias:
             return Framework.PYTEST
         if self.is_case:
@@ -79,7 +82,7 @@ class Suite:
 
     @cached_property
     def is_open(self) -> bool:
-        """A test of any name may exist in it."""
+        """Whether a test of any name may exist in it."""
         if self.lineage is None:
             return generators.names_functions_freely(self.module) or "*" in self.module.scope
         unseen = any(not _is_case(name) for name in self.lineage.foreign - _INERT_BASES)
@@ -112,7 +115,7 @@ class Suite:
         return {name: member for name, member in members.items() if _may_run(member)}
 
     def renames(self, member: Member) -> bool:
-        """The member is surely replaced by tests whose names start with its own."""
+        """Whether the member is surely replaced by tests whose names start with its own."""
         of_class = member.owner.node.decorator_list if member.owner else []
         return self.per_device or any(map(generators.renames, [*member.decorators, *of_class]))
 
@@ -176,7 +179,7 @@ def suites_in(project: Codebase, module: Module) -> Iterator[Suite]:
 
 
 def makes_classes(suite: Suite) -> bool:
-    """Classes whose names start with this one's may be made from it."""
+    """Whether classes whose names start with this one's may be made from it."""
     return bool(suite.classes) and _is_template(suite.module, suite.classes[0])
 
 

@@ -49,7 +49,10 @@ class Skip:
         return split_test(self.test)[1]
 
     def covers(self, test: str) -> bool:
-        """As in pytest, a function's name without brackets stands for all of its parameters."""
+        """Whether the skip applies to this test.
+
+        As in pytest, a function's name without brackets stands for all of its parameters.
+        """
         path, name = split_test(test)
         if path != self.path:
             return False
@@ -93,7 +96,7 @@ def pytest_form(name: str) -> str:
 
 
 def fnmatch_pattern(glob: str) -> str:
-    """Brackets are part of pytest's names, so in our globs they stand for themselves."""
+    """Convert one of our globs, in which brackets stand for themselves, for `fnmatch`."""
     return glob.replace("[", "[[]")
 
 
@@ -106,5 +109,5 @@ class Tracking:
 
 
 def union(a: tuple[str, ...], b: tuple[str, ...]) -> tuple[str, ...]:
-    """Of two sets of platforms, where the empty one means everywhere."""
+    """Join two sets of platforms, where the empty one means everywhere."""
     return tuple(sorted({*a, *b})) if a and b else ()

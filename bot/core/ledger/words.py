@@ -9,7 +9,7 @@ from bot.core.ledger.model import Located, Skip
 
 
 def grouped(ledger: Iterable[Skip]) -> list[list[Skip]]:
-    """Entries that differ only in their ticket and reason are one skip."""
+    """Group the entries that differ only in their ticket and reason, which are one skip."""
     groups = defaultdict(list)
     for skip in ledger:
         groups[skip.test, skip.glob, skip.platforms, skip.xfail].append(skip)

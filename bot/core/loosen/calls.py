@@ -58,7 +58,7 @@ class Slot:
 
     @property
     def takes_none(self) -> bool:
-        """It is a library's comparison that reads `None` as its default."""
+        """Whether it is a library's comparison that reads `None` as its default."""
         return self.name in (*_TAKES_NONE, *_JAX) and self.keyword != "decimal"
 
     @property

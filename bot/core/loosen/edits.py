@@ -71,7 +71,10 @@ class _Need:
 def loosen(
     tree: Tree, failures: Sequence[FailingTest], platforms: Platforms, on: Sequence[str] = ()
 ) -> Loosening:
-    """A test may be among the failures once for each run. `on` limits the edits to platforms."""
+    """Widen the tolerances that these failures missed.
+
+    A test may be among the failures once for each run. `on` limits the edits to platforms.
+    """
     repository, refused = Repository(tree, platforms), {}
     chosen: dict[str, list[_Need]] = defaultdict(list)
     for failure in failures:

@@ -69,7 +69,10 @@ class Miss:
     """torch compared two lists or dicts, and stopped at the first item that differs."""
 
     def has_printed(self, value: float | None, widening: Widening) -> bool:
-        """`pytest.approx` prints two digits of its tolerance, and NumPy six."""
+        """Whether the log's tolerance is this value.
+
+        `pytest.approx` prints two digits of its tolerance, and NumPy six.
+        """
         slack = 0.06 if self.form is AssertionForm.APPROX else 1e-5
         return value is not None and math.isclose(value, widening.old, rel_tol=slack)
 
@@ -89,7 +92,10 @@ def message_of(failure: FailingTest) -> str:
 
 
 def read_miss(message: str, statement: str) -> Miss:
-    """`statement` is the source that failed, whose names may say what a score measures."""
+    """Read the error and the tolerance from a message.
+
+    `statement` is the source that failed, whose names may say what a score measures.
+    """
     error = identify(message)
     text, size = error.text, error.mismatch or Mismatch()
     if NEXT_FAILURE in message:

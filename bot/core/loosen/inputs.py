@@ -113,7 +113,7 @@ def _word(value: ast.expr) -> str:
 
 
 def inputs_of_named_row(function: Function, ending: str, module: Module) -> Selector:
-    """A row of absl's `named_parameters` has its name first. Return a value that only it has."""
+    """Return a value that only this row of absl's `named_parameters` has."""
     for mark in function.decorator_list:
         if isinstance(mark, ast.Call) and last_name(mark) == "named_parameters" and mark.args:
             given = mark.args if len(mark.args) > 1 else items_of(mark.args[0], module)

@@ -69,7 +69,10 @@ def reads(scope: ast.AST, name: str, key: ast.expr | None = None) -> int:
 
 
 def assigned_value(statement: ast.AST, name: str) -> ast.expr | None:
-    """For `a, b = f()` that is the call, and for `a *= 2` a product."""
+    """Return what a statement assigns to a name.
+
+    For `a, b = f()` that is the call, and for `a *= 2` a product.
+    """
     if isinstance(statement, ast.AugAssign) and ast.unparse(statement.target) == name:
         return ast.BinOp(statement.target, statement.op, statement.value)
     if not isinstance(statement, ast.Assign | ast.AnnAssign) or statement.value is None:

@@ -17,7 +17,10 @@ _WIDEST_DEFAULT = {"float32": 3e-4, "complex64": 3e-4, "float64": 1e-8, "complex
 
 
 def in_table(variant: Variant, miss: Miss, widening: Widening, slot: Slot, leaf: Leaf) -> Choice:
-    """The project's wrapper looks the arrays' dtype up, and has a default for a missing one."""
+    """Edit a table of tolerances by dtype.
+
+    The project's wrapper looks the arrays' dtype up, and has a default for a missing one.
+    """
     assert isinstance(leaf.node, ast.Dict) and slot.value
     pairs = zip(leaf.node.keys, leaf.node.values, strict=True)
     entries, dtype = {key: Leaf(value) for key, value in pairs if key}, _dtype(variant, miss)
@@ -59,7 +62,7 @@ def as_table(variant: Variant, miss: Miss, widening: Widening, slot: Slot) -> Ch
 
 
 def in_override(variant: Variant, miss: Miss, widening: Widening) -> Choice | None:
-    """PyTorch's decorators hold for a whole test, so they are edited only if it compares once."""
+    """Edit PyTorch's tolerance decorator, which covers a whole test, if that compares once."""
     function, dtype = variant.function, variant.inputs.get("dtype")
     calls = [node for node in ast.walk(function) if isinstance(node, ast.Call)]
     asserts = [dotted(call) for call in calls if last_name(call).startswith("assert")]

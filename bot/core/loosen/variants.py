@@ -135,7 +135,10 @@ def truth(test: ast.expr, inputs: Inputs) -> bool | None:
 
 
 def same_value(code: str, node: ast.expr) -> bool:
-    """`np.float32` and `jnp.float32` are one dtype, and so are `torch.half` and `torch.float16`."""
+    """Whether two spellings mean one value.
+
+    `np.float32` and `jnp.float32` are one dtype, and so are `torch.half` and `torch.float16`.
+    """
     own = ast.unparse(node)
     is_name = isinstance(node, ast.Attribute | ast.Name) and code.replace(".", "").isidentifier()
     return own == code or (is_name and _plain_name(own) == _plain_name(code))

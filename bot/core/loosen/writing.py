@@ -17,7 +17,7 @@ from bot.core.loosen.model import Choice
 
 
 def write(file: TestFile, choices: Sequence[Choice], platform: ast.expr | None) -> Source:
-    """Choices for one place share it, and where they also share a condition the widest wins."""
+    """Apply the choices. Where two have the same place and condition, the widest wins."""
     places: dict[object, list[Choice]] = defaultdict(list)
     for each in choices:
         places[each.node or (each.slot.call, each.slot.keyword)].append(each)

@@ -43,7 +43,7 @@ class HandSkip:
 
     @property
     def key(self) -> str:
-        """Tells it from its test's other skips, wherever it moves and however it is laid out."""
+        """Identifies it among its test's skips, wherever it moves and however it is laid out."""
         parts = (self.construct.path[-1], self.construct.condition)
         return sha256(" ".join(ast.unparse(p) for p in parts if p).encode()).hexdigest()[:12]
 

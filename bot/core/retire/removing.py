@@ -47,7 +47,10 @@ def remove(skips: HandSkips, removals: Sequence[Removal], *, tidy: bool = True) 
 
 
 def remove_by_key(skips: HandSkips, wanted: Mapping[tuple[str, str], Sequence[str]]) -> Changes:
-    """`wanted` gives where a skip stays, by its test and key. One that was edited since is left."""
+    """Remove the skips that a proposal stored.
+
+    `wanted` gives where a skip stays, by its test and key. One that was edited since is left.
+    """
     removals = [
         Removal(each, each.faults or each.construct.cases, wanted[each.test, each.key])
         for each in skips.in_files({test.partition("::")[0] for test, _ in wanted})

@@ -38,7 +38,7 @@ class SeenResults:
 
 
 async def evidence_for(call: Invocation, names: Sequence[str]) -> SeenResults:
-    """The base branch's runs come first, since that is the code that will be edited."""
+    """Collect the tests' results, the base branch's first, since its code will be edited."""
     project = call.project
     if proposal := proposal_of(call.pull, project.repo.name):  # its own runs skip the test
         runs = {(each.run, each.is_build) for each in proposal.sightings if each.run}

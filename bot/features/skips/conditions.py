@@ -21,7 +21,10 @@ class Condition:
         return bool(self.names - GENERAL)
 
     def may_hold_on(self, machine: Machine) -> bool:
-        """A job that names no operating system may run on any."""
+        """Whether the condition may hold on a job's machine.
+
+        A job that names no operating system may run on any.
+        """
         unknown = frozenset() if machine.platforms & SYSTEMS else SYSTEMS
         return self.names <= machine.platforms | unknown
 

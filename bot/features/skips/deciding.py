@@ -51,7 +51,10 @@ class Decision:
 
 
 def decide(case: TrackedFailure, platforms: Platforms, *, of_pull: bool) -> Decision:
-    """Each job's failure is judged alone, so one test can be both skipped and held back."""
+    """Decide whether to skip a failing test.
+
+    Each job's failure is judged alone, so one test can be both skipped and held back.
+    """
     objections: dict[Why, list[JobFailure]] = defaultdict(list)
     fitting: dict[JobFailure, tuple[TicketFacts, ...]] = {}
     unfixed = [s for s in case.skips_on_main if s.ticket in {t.ticket for t in case.tickets}]

@@ -60,9 +60,10 @@ class Match:
 
 
 def match(failure: JobFailure, tickets: Sequence[TicketFacts], platforms: Platforms) -> Match:
-    """Figures decide where a ticket has any, so a vague ticket can't overrule a precise one.
+    """Find the tickets that describe a failure.
 
-    Without figures, a failure fits unless it is a NaN, or on other hardware than the ticket's.
+    Figures decide where a ticket has any, so a vague ticket can't overrule a precise one. Without
+    figures, a failure fits unless it is a NaN, or on other hardware than the ticket's.
     """
     found = {each: _likeness(failure.error, each) for each in tickets}
     vague = [each for each in tickets if found[each] is Likeness.UNKNOWN]

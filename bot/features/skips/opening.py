@@ -39,7 +39,10 @@ class Plan:
 
 @handler("skips.open", Plan)
 async def open_pulls(plan: Plan, context: Context) -> None:
-    """What GitHub refuses is said on the ticket too, and then parks the task for the operator."""
+    """Open the plan's pull requests.
+
+    What GitHub refuses is said on the ticket too, and then parks the task for the operator.
+    """
     project = await context.project()
     held, refusals = list(plan.held_back), []
     async with open_workspace(project) as workspace:

@@ -38,7 +38,7 @@ class AllSkips:
 
 @handler("skips.review", AllSkips, Priority.BACKGROUND)
 async def review(request: AllSkips, context: Context) -> None:
-    """Each branch has its own ledger, and so gets its own removal."""
+    """Propose removing the skips of fixed tickets, on each branch that has them."""
     project = await context.project()
     if not project.config.skips.enabled:
         return

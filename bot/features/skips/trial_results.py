@@ -21,7 +21,10 @@ def trials(
     results: Sequence[Results],
     platforms: Platforms,
 ) -> Iterator[Trial]:
-    """A job that passed proves nothing about a test: only a result that lists it counts."""
+    """Say what CI did with each test.
+
+    A job that passed proves nothing about a test: only a result that lists it counts.
+    """
     for skip in {(skip.test, skip.platforms): skip for skip in skips}.values():
         outcomes = [
             (_machine(source, jobs, platforms), result.status)
@@ -44,7 +47,7 @@ def trials(
 
 
 def is_on(machine: Machine, condition: str | None, platforms: Platforms) -> bool:
-    """None is the condition of a skip that applies everywhere."""
+    """Whether the condition may hold on the machine. None holds everywhere."""
     return condition is None or holds(condition, machine.platforms, platforms) is not False
 
 

@@ -9,13 +9,13 @@ from bot.work.proposals.model import MAX_ENTRIES, Proposal, ProposalKind, Stored
 
 
 def without_declined(new: Proposal, declined: Iterable[Proposal]) -> Proposal:
-    """What a person turned down is not proposed again, unless a person asks."""
+    """Leave out what a person turned down, unless a person asks for it now."""
     tests = set() if new.asked_by else {test for old in declined for test in old.tests}
     return replace(new, entries=tuple(entry for entry in new.entries if entry.test not in tests))
 
 
 def joined(old: Proposal | None, new: Proposal) -> Proposal:
-    """One pull request for each ticket and branch: what is new joins the one that is open."""
+    """Add a new proposal to the open one for the same ticket and branch."""
     old = old or replace(new, entries=(), sightings=())
     entries = {(entry.test, entry.ticket, entry.by_hand): entry for entry in old.entries}
     for entry in new.entries:

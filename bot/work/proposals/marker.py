@@ -11,7 +11,7 @@ from bot.work.proposals.model import MARKER_END, MARKER_START, Proposal
 
 
 def proposal_of(pull: Pull, repo: str) -> Proposal | None:
-    """None for anybody else's pull request, and for one whose marker somebody has mangled."""
+    """Read the proposal in one of our pull requests, if its marker is intact."""
     if pull.head_repository != repo or not pull.head_branch.startswith(OWN_PREFIX):
         return None
     encoded = pull.body.rpartition(MARKER_START)[2].partition(MARKER_END)[0]

@@ -128,7 +128,7 @@ class Proposal:
 
     @property
     def branch(self) -> str:
-        """Predictable, so that earlier pull requests are found, the closed ones too."""
+        """Its branch's name, which is predictable so that even closed pull requests are found."""
         if self.source:
             return pick_branch(self.source.pull or self.source.sha[:12], self.base)
         if not self.entries[0].ticket:

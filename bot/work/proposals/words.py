@@ -68,7 +68,7 @@ def body(
     blocks.append("\n".join(_sighting(seen) for seen in proposal.sightings[:_SHOWN]))
     blocks += [_doubt(doubt, proposal.base) for doubt in doubts[:_SHOWN]]
     blocks += [
-        f"{md.code(one_line(_short(test), 200))} is skipped by a block at the end of its file, "
+        f"{md.code(one_line(_short(test), 200))} needs a block at the end of its file, "
         f"because {md.text(one_line(why, 400))}."
         for test, why in list(why_block.items())[:_SHOWN]
     ]

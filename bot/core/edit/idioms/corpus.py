@@ -71,7 +71,7 @@ def depends_on(project: Codebase, package: str, near: str) -> bool:
 
 
 def shows_dependencies(project: Codebase) -> bool:
-    """False for a repository of nothing but tests that import only Python and pytest."""
+    """Whether the repository shows what it depends on. One of only bare tests doesn't."""
     if not all(map(is_test_file, project.paths)):
         return True
     known = {name.encode() for name in (*sys.stdlib_module_names, "pytest")}

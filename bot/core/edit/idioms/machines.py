@@ -40,33 +40,45 @@ class Vocabulary:
         return re.compile(f"{_FILLER}({'|'.join(map(re.escape, self._by_word))}){_FILLER}")
 
     def of_name(self, name: str) -> str | None:
-        """`TEST_WITH_ROCM` is `rocm`. `is_old_rocm` says more than the platform, so it is none."""
+        """Return the platform that a name stands for.
+
+        `TEST_WITH_ROCM` is `rocm`. `is_old_rocm` says more than the platform, so it is none.
+        """
         found = len(name) < 60 and self._name.fullmatch(name.lower())
         return self._by_word[found[1]] if found else None
 
     def of_skip_name(self, name: str) -> str | None:
-        """`skipIfRocm` is `rocm`, and `skipIfRocmArch` and `runOnRocm` are none."""
+        """Return the platform that a decorator skips.
+
+        `skipIfRocm` is `rocm`, and `skipIfRocmArch` and `runOnRocm` are none.
+        """
         rest, count = _SKIP.subn("", name.lower())
         return self.of_name(rest) if count else None
 
     def is_plain_skip(self, name: str) -> bool:
-        """`skip_on_devices` says no more than that it skips."""
+        """Whether the name says only that it skips, as `skip_on_devices` does."""
         rest, count = _SKIP.subn("", name.lower())
         return bool(count and len(rest) < 60 and re.fullmatch(_FILLER, rest))
 
     def of_text(self, text: str) -> Machine | None:
-        """`"rocm-gfx90a"` is ROCm and an MI200. None unless every word is a platform's."""
+        """Return the platforms that a string names.
+
+        `"rocm-gfx90a"` is ROCm and an MI200. None unless every word is a platform's.
+        """
         words = re.findall(r"[a-z0-9]+", text.lower())
         known = words and all(word in self._by_word for word in words)
         return frozenset(self._by_word[word] for word in words) if known else None
 
     def is_inside_other_word(self, text: str) -> bool:
-        """`"win" in sys.platform` holds for `darwin` too."""
+        """Whether the text is part of another platform's word, as `win` is of `darwin`."""
         own = self.of_text(text) or frozenset()
         return any(text in word and name not in own for word, name in self._by_word.items())
 
     def mentions(self, platform: str) -> re.Pattern[str]:
-        """A short word must stand by itself in a name: `is_hip` and `isHip`, but not `ship`."""
+        """Return a pattern for the platform's words.
+
+        A short word must stand by itself in a name: `is_hip` and `isHip`, but not `ship`.
+        """
         spellings = []
         for word in map(re.escape, self.platforms[platform].words):
             alone = f"(?<![a-z]){word}(?![a-z])|{word.title()}(?![a-z])|(?<![A-Z]){word.upper()}"

@@ -37,7 +37,10 @@ class ParameterRow:
 
 
 def pytest_rows(decorators: Sequence[ast.expr], module: Module) -> list[ParameterRow]:
-    """`decorators` are the def's, then its class's, each from the bottom up as in pytest's ids."""
+    """List the tests that `parametrize` marks make.
+
+    `decorators` are the def's, then its class's, each from the bottom up as in pytest's ids.
+    """
     return with_pytest_ids([mark_rows(mark, module) for mark in marks_among(decorators)])
 
 

@@ -20,7 +20,10 @@ def placed(
     keeps: Sequence[str],
     old: Sequence[Edit],
 ) -> Insertion:
-    """`old` are our edits of this def. Ours stay sorted, so any order of adds gives one result."""
+    """Decide where an edit goes.
+
+    `old` are our edits of this def. Ours stay sorted, so any order of adds gives one result.
+    """
     definition, node = request.target.definition, candidate.node
     source = request.target.suite.module.source
     tickets = "" if candidate.shows_reason else request.message.partition(": ")[0]
@@ -54,7 +57,10 @@ def _top_of_body(source: Source, function: Definition) -> int:
 
 
 def starts_with_definition(function: Definition) -> bool:
-    """Formatters and linters want a blank line between a guard and a nested `def`."""
+    """Whether the body starts with a nested `def` or class.
+
+    Formatters and linters want a blank line between a guard and a nested `def`.
+    """
     body = function.body[ast.get_docstring(function, clean=False) is not None :]
     return isinstance(function, Function) and bool(body) and isinstance(body[0], Definition)
 

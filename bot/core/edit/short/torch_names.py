@@ -32,7 +32,7 @@ def by_parameters(function: Function, module: Module, ending: str) -> Selector |
 
 
 def by_device(function: Function, module: Module, ending: str, device: str) -> Selector:
-    """A device class adds its device and any dtype to the name.
+    """Select a test by the device and dtype that a device class adds to its name.
 
     The test's `device` is `cuda:0`, so the selector asks for `self.device_type`, which is `cuda`.
     """

@@ -20,7 +20,10 @@ NEW = Ticket(key="NEW-0")
 
 
 def ticket_named(typed: str, project: Project) -> Ticket:
-    """GitHub's editor turns `#12` into a URL and back, so both are the same ticket."""
+    """Parse a typed ticket.
+
+    GitHub's editor turns `#12` into a URL and back, so both are the same ticket.
+    """
     if typed.lower() == "new":
         return NEW
     if re.fullmatch(r"\d+", typed):

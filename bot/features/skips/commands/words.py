@@ -16,7 +16,10 @@ _QUOTED, _LINES = 5, 20
 
 
 def ticket_marker(tests: Sequence[str], comment: int | None = None) -> str:
-    """Without `comment`, the start of the marker of any ticket for these very tests."""
+    """Return the marker of a ticket that we file.
+
+    Without `comment`, the start of the marker of any ticket for these very tests.
+    """
     digest = sha256("\n".join(sorted(tests)).encode(errors="replace")).hexdigest()[:16]
     return f"<!-- firstfail:ticket v1 {digest} " + (f"{comment} -->" if comment else "")
 
@@ -55,7 +58,10 @@ def ticket_body(
 def skips_reply(
     branch: str, ledger: Sequence[Skip], matter: Mapping[Skip, str], config: Config
 ) -> str:
-    """`matter` says of some skips what they have to do with the pull request."""
+    """List a branch's skips.
+
+    `matter` says of some skips what they have to do with the pull request.
+    """
     if not ledger:
         return f"The ledger of {md.code(branch)} is empty."
     blocks = [

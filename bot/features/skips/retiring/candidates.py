@@ -16,7 +16,10 @@ from bot.work.proposals.model import Proposal, StoredSkip
 
 
 def on_trial(branch: Branch, platforms: Platforms) -> list[StoredSkip]:
-    """A pass proves nothing about a skip that also depends on something that we can't see."""
+    """List the skips that trial runs can retire.
+
+    A pass proves nothing about a skip that also depends on something that we can't see.
+    """
     skips = HandSkips(branch.tree, platforms, branch.home)
     exact = (r for r in for_trial(skips, ()) if all(case.is_exact for case in r.cases))
     return [*map(StoredSkip.of, branch.ledger), *map(StoredSkip.of_removal, exact)]

@@ -50,7 +50,10 @@ def retirement(
     in_use: Collection[str],
     platforms: Platforms,
 ) -> Retirement | None:
-    """`in_use` are the kinds of GPU that the project's ordinary CI has."""
+    """Decide where a skip can go.
+
+    `in_use` are the kinds of GPU that the project's ordinary CI has.
+    """
     entry = candidate.entry
     machines = {machine for series in trials for run in series for machine in run.results}
     conditions: Sequence[str | None] = entry.platforms or [None]

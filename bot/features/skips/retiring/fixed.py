@@ -18,7 +18,10 @@ from bot.work.proposals.workspace import Workspace
 async def hand_removals(
     workspace: Workspace, branches: Sequence[str], closed: int | None
 ) -> list[Proposal]:
-    """An issue is remembered while a skip cites it, since a release may get the fix much later."""
+    """Propose removing the hand-written skips that cite a fixed issue.
+
+    An issue is remembered while a skip cites it, since a release may get the fix much later.
+    """
     project = workspace.project
     store, note = project.edges.store, f"fixed-by-hand:{project.repo.name}"
     remembered = await store.get(note) or []

@@ -49,7 +49,7 @@ class Removals:
 
 @handler("skips.retire", TrialEnded, Priority.BACKGROUND)
 async def read_trials(request: TrialEnded, context: Context) -> Outcome | None:
-    """Each branch is judged by its own runs alone."""
+    """Read a branch's trial runs, and propose the removals that they justify."""
     project = await context.project_or_defaults()
     config, platforms = project.config.skips, project.config.platforms
     is_trial = config.is_trial(request.name, request.path) and project.is_trunk(request.branch)
@@ -99,7 +99,10 @@ async def _last_runs(project: Project, request: TrialEnded) -> list[list[Documen
 
 
 def is_trial_event(run: Document, repo: str) -> bool:
-    """Only the default branch has scheduled runs, so a release branch's are started by hand."""
+    """Whether the run was started as a trial may be.
+
+    Only the default branch has scheduled runs, so a release branch's are started by hand.
+    """
     is_own = (run["head_repository"] or {}).get("full_name") == repo
     return is_own and run["event"] in ("schedule", "workflow_dispatch", "push")
 
