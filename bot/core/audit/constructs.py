@@ -219,12 +219,14 @@ class Constructs:
 
 
 def _use_of(mark: Construct, use: Construct) -> Construct:
+    """Join a named mark to one of its uses. Only its definition says if it hides a fault."""
     tickets = tuple(dict.fromkeys([*mark.skip.tickets, *use.skip.tickets]))
     waits_for = tuple(dict.fromkeys([*mark.skip.waits_for, *use.skip.waits_for]))
     reason = mark.skip.reason or use.skip.reason
     skip = replace(
         use.skip, reason=reason, tickets=tickets, waits_for=waits_for, xfail=mark.skip.xfail
     )
+    skip = replace(skip, cause=mark.skip.cause, is_cited=mark.skip.is_cited)
     case = replace(
         use.cases[0],
         versions=tuple(each for case in mark.cases for each in case.versions),

@@ -37,10 +37,10 @@ def hides_a_fault(skip: SourceSkip) -> bool:
 
     A symptom such as NaN means a fault, except in a requirement such as "requires NaN support".
     """
-    reason = _FILLED_IN.sub("{}", skip.reason)
-    if _SPEAKS_OF_A_FAULT.search(reason):
+    reason, cause = (_FILLED_IN.sub("{}", text) for text in (skip.reason, skip.cause))
+    if _SPEAKS_OF_A_FAULT.search(cause):
         return True
-    is_said = skip.xfail or skip.has_ticket or bool(_NAMES_A_SYMPTOM.search(reason))
+    is_said = skip.xfail or skip.is_cited or bool(_NAMES_A_SYMPTOM.search(cause))
     return (is_said or not skip.conditional) and not _STATES_A_NEED.search(reason)
 
 

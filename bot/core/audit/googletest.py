@@ -1,10 +1,11 @@
 """Skips in GoogleTest: the `DISABLED_` prefix and `GTEST_SKIP()`."""
 
 import re
+from dataclasses import replace
 
 from bot.core.audit.model import SourceSkip
 from bot.core.base.text import read_text
-from bot.core.base.tickets import HomeRepo, tickets_in
+from bot.core.base.tickets import HomeRepo, tickets_in, unclear_tickets_in
 
 MAX_BYTES = 8 << 20
 _MAX_LINE = 1000
@@ -45,8 +46,10 @@ def googletest_skips(path: str, data: bytes, home: HomeRepo) -> list[SourceSkip]
         else:
             continue
         comments = _comments(lines, line)
-        tickets = tickets_in(f"{said}\n{comments}", home)
-        skips.append(SourceSkip(name, path, line, said or comments, tickets, False, conditional))
+        reason, prose = said or comments, f"{said}\n{comments}"
+        skip = SourceSkip(name, path, line, reason, tickets_in(prose, home), False, conditional)
+        skip = replace(skip, unclear=unclear_tickets_in(prose, home), cause=reason)
+        skips.append(replace(skip, is_cited=skip.has_ticket))
     return skips
 
 

@@ -57,6 +57,12 @@ class SourceSkip:
     column: int = field(default=0, compare=False)
     waits_for: tuple[Ticket, ...] = ()
     """Those of its tickets that are surely its cause, and for which it may be removed."""
+    unclear: tuple[Ticket, ...] = ()
+    """The numbers that it cites, but that may be another project's."""
+    cause: str = ""
+    """Its reason, without any comment that may be about something else."""
+    is_cited: bool = False
+    """Its reason, or a comment that is surely its own, cites a ticket."""
     is_named: bool = False
     """It uses a named mark, and has the reason and the tickets of that mark's definition."""
     on: tuple[str, ...] = ()
@@ -68,7 +74,7 @@ class SourceSkip:
 
     @property
     def has_ticket(self) -> bool:
-        return bool(self.tickets) or cites_other_project(self.reason)
+        return bool(self.tickets or self.unclear) or cites_other_project(self.reason)
 
 
 @dataclass(frozen=True, slots=True)

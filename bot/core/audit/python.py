@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from bot.core.audit.comments import comment_above, comment_in
 from bot.core.audit.model import SourceSkip
 from bot.core.base.errors import RefusedError
-from bot.core.base.tickets import HomeRepo, cites_other_project, tickets_in
+from bot.core.base.tickets import HomeRepo, cites_other_project, tickets_in, unclear_tickets_in
 from bot.core.edit.python import (
     Definition,
     dotted,
@@ -55,7 +55,7 @@ class _File:
 
     def __init__(self, path: str, text: str, tree: ast.Module, home: HomeRepo) -> None:
         self._path, self._lines = path, [line[:_MAX_LINE] for line in text.split("\n")]
-        self._imports, self._home = dict(_imports(tree)), home
+        self._tree, self._imports, self._home = tree, dict(_imports(tree)), home
         renamed = [name.lower() for name, full in self._imports.items() if _is_library(full)]
         self._hits = sorted(set(_lines_with(text.lower(), {*_WORDS, *renamed})))
 
@@ -87,7 +87,7 @@ class _File:
                     yield from self._within(statement, scope, may_miss or named, above)
 
     def _definition(self, node: Definition, scope: str, conditional: bool) -> Iterator[SourceSkip]:
-        scope, above = f"{scope}::{node.name}", [first_line(node)]
+        scope = f"{scope}::{node.name}"
         is_class = isinstance(node, ast.ClassDef)
         for decorator in node.decorator_list:
             if not self._holds_word(decorator.lineno, last_line(decorator)):
@@ -95,7 +95,7 @@ class _File:
             name = self._full_name(decorator)
             on_a_test = is_class or node.name.startswith("test")
             if _is_library(name) or (on_a_test and _OF_A_PROJECT.match(name.rpartition(".")[2])):
-                yield self._skip(decorator, name, scope, conditional, above)
+                yield self._skip(decorator, name, scope, conditional, [], top=first_line(node))
             else:
                 some = "[...]" if name.endswith("parametrize") and not is_class else ""
                 yield from self._within(decorator, scope + some, conditional, [])
@@ -136,8 +136,15 @@ class _File:
             yield from self._within(inner, scope, conditional, above, names)
 
     def _skip(
-        self, node: ast.expr, name: str, scope: str, conditional: bool, above: list[int]
+        self,
+        node: ast.expr,
+        name: str,
+        scope: str,
+        conditional: bool,
+        above: list[int],
+        top: int = 0,
     ) -> SourceSkip:
+        """Read one skip. For a decorator, `top` is the line of its definition's first one."""
         while isinstance(node, ast.Call) and isinstance(node.func, ast.Call):  # skip("why")(test)
             node = node.func
         word = name.rpartition(".")[2]
@@ -155,43 +162,47 @@ class _File:
             conditional |= condition is not None or word not in _UNCONDITIONAL
         given = [*filter(None, map(keywords.get, ("reason", "msg"))), *arguments]
         reason = next(filter(None, map(_words, given)), "")
-        own, unsure = self._comments(node, [node.lineno, *filter(None, above)])
-        if not (reason and conditional):  # then nothing else accounts for the skip
-            own, unsure = f"{own} {unsure}".strip(), ""
-        cited = tickets_in(reason, self._home)
-        tickets = tickets_in(f"{reason}\n{own}", self._home)
-        waits_for = cited if cited or cites_other_project(reason) else tickets
-        if not (tickets or cites_other_project(reason)):
-            tickets = tickets_in(unsure, self._home)
+        is_lower = 0 < top < node.lineno
+        own, unsure = self._comments(node, [node.lineno, *filter(None, above)], is_lower=is_lower)
         named = "" if _is_library(name) else f"@{word}"  # `@skipIfRocm` is its own reason
-        reason = (reason or own or named)[:_MAX_REASON]
-        xfail = "fail" in word.lower()
+        if not (conditional and (reason or named)):  # then nothing else accounts for the skip
+            own, unsure = f"{own} {unsure}".strip(), ""
+        if is_lower:  # the comment on top may be about any of the decorators
+            unsure = " ".join([unsure, *self._comments(None, [top])])
+        home, comments = self._home, " ".join(f"{own} {unsure}".split())
+        cited, sure = tickets_in(reason, home), tickets_in(f"{reason}\n{own}", home)
+        is_foreign = cites_other_project(reason, home)
         return SourceSkip(
             scope,
             self._path,
             node.lineno,
-            reason,
-            tickets,
-            xfail,
+            (reason or comments or named)[:_MAX_REASON],
+            sure if sure or is_foreign else tickets_in(unsure, home),
+            "fail" in word.lower(),
             conditional,
             node.col_offset,
-            waits_for,
+            waits_for=cited if cited or is_foreign else sure,
+            unclear=unclear_tickets_in(f"{reason}\n{comments}", home),
+            cause=(reason or (own if comments else named))[:_MAX_REASON],
+            is_cited=bool(sure) or cites_other_project(reason or own),
         )
 
-    def _comments(self, node: ast.expr, anchors: list[int]) -> tuple[str, str]:
+    def _comments(
+        self, node: ast.expr | None, anchors: list[int], *, is_lower: bool = False
+    ) -> tuple[str, str]:
         """Return the comments that are the skip's own, and those that may be the test's.
 
-        Its own are those beside it, inside its `if`, or above an anchor and about skipping.
+        Its own are those beside it, inside its `if`, between it and the decorator above it, or
+        above an anchor and about skipping.
         """
-        own = {
-            n: comment_in(self._line(n))
-            for n in (*anchors, *range(node.lineno, last_line(node) + 1))
-        }
+        beside = range(node.lineno, last_line(node) + 1) if node else ()
+        own = {n: comment_in(self._line(n)) for n in (*anchors, *beside)}
         unsure = []
         for number in sorted(set(anchors)):
-            comment = comment_above(self._line, number)
+            comment = comment_above(self._tree, self._line, number)
             is_inside = self._line(comment.lines.start - 1).lstrip().startswith(("if ", "elif "))
-            if comment.lines and (comment.is_the_skips or is_inside):
+            is_between = is_lower and not comment.is_the_tests
+            if comment.lines and (comment.is_the_skips or is_inside or is_between):
                 own[comment.lines.start] = comment.text
             elif not comment.is_the_tests:
                 unsure.append(comment.text)

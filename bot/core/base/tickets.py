@@ -30,19 +30,25 @@ _NOT_A_PROJECT = re.compile(
     r"(UTF|UCS|ISO|IEEE|RFC|PEP|SHA|AES|CRC|AVX|SSE|B?FP?|INT|GPT|CUDA|ROCM|GCC|MI|SM|CP|X86)-"
 )
 _PROJECT_BEFORE = re.compile(
-    r"(?:\b(?P<place>on|with|under|without) |(?P<word>\w) )?\b(?P<name>[a-z]\w*)(?:'s)?"
+    r"(?:\b(?P<place>on|with|under|without) |\b(?P<word>\w+) )?"
+    r"\b(?P<name>[a-z]\w*(?:-\w+)*)(?:'s)?"
     r"(?<!issue)(?<!\bbug)(?<!\bpr)(?<!\bgh)(?<!github)(?: github)?"
     r"(?: (?P<noun>issue|bug|pr|gh))?[ -]?#?$",
     re.IGNORECASE,
 )
-_OF_PROJECT = re.compile(r" (?:in|of|at) (\w+)")
+_OF_PROJECT = re.compile(r" (?:in|of|at) ([\w-]+)")
 _PROJECTS = frozenset(
     {"upstream", "cpython", "python", "cython", "pytest", "llvm", "clang", "gcc"}
     | {"numpy", "scipy", "pandas", "matplotlib", "numba", "cupy", "cutlass", "eigen", "openblas"}
     | {"pytorch", "torch", "jax", "xla", "tensorflow", "triton", "onnx", "transformers"}
 )
-"""Before `issue`, any word that is spelt as a name counts too."""
-_NOT_NAMES = frozenset({"TODO", "FIXME", "XXX", "NOTE", "CI", "NaN", "OOM", "See"})
+_NOT_A_NAME = re.compile(
+    r"(?i)see|also|cf|refs?|an?|the|this|our|and|or|for|from|in|on|of|to|by|at|per|with|via|after"
+    r"|until|when|once|since|because|todo|fixme|xxx|note|ci|nan|oom|known|open|flaky|broken|wrong"
+    r"|issues|bugs|prs|pull|tickets?|discussion|comments?"
+    r"|(?:fix|fail|track|clos|resolv|address|relat|check|skipp?|xfail)(?:e?s|ed?|ing)?"
+)
+"""Any other word before `issue` may be a project's name."""
 
 
 class TicketState(StrEnum):
@@ -112,6 +118,9 @@ class HomeRepo:
     """`owner/name`, or empty if it isn't known."""
     host: str = "github.com"
 
+    def is_called(self, project: str) -> bool:
+        return project.lower() == self.name.lower().partition("/")[2]
+
     def short(self, ticket: Ticket) -> Ticket:
         """Return `#12` for a link to this repository's issue 12, and any other ticket as it is."""
         page = re.escape(f"{self.host}/{self.name}/issues/")
@@ -134,23 +143,33 @@ class HomeRepo:
 UNKNOWN_HOME = HomeRepo()
 
 
-def cites_other_project(text: str) -> bool:
+def cites_other_project(text: str, home: HomeRepo = UNKNOWN_HOME) -> bool:
     """Whether prose has a ticket with no address, such as `NumPy issue #4321` or `numpy#4321`."""
-    return any(each["project"] or _is_other_projects(each) for each in _MENTION.finditer(text))
+    return any(each["project"] or _is_unclear(each, home) for each in _MENTION.finditer(text))
 
 
-def _is_other_projects(mention: re.Match[str]) -> bool:
+def unclear_tickets_in(text: str, home: HomeRepo) -> tuple[Ticket, ...]:
+    """Find the numbers that may be another project's, as in `dask issue #35` or `ROCm bug #4`."""
+    unclear = (each for each in _MENTION.finditer(text) if _is_unclear(each, home))
+    return tuple(Ticket(number=int(each["number"])) for each in unclear)
+
+
+def _is_unclear(mention: re.Match[str], home: HomeRepo) -> bool:
     if not mention["number"]:
         return False
     before = mention.string[max(0, mention.start() - 80) : mention.start("number")]
     after = _OF_PROJECT.match(mention.string, mention.end())
-    if after and after[1].lower() in _PROJECTS:
+    if after and after[1].lower() in _PROJECTS and not home.is_called(after[1]):
         return True
-    if not (named := _PROJECT_BEFORE.search(before)) or named["place"]:
+    if not (named := _PROJECT_BEFORE.search(before)):
         return False
-    name, starts_sentence = named["name"], not named["word"]
-    is_name = name[1:] != name[1:].lower() or (name[0].isupper() and not starts_sentence)
-    return name.lower() in _PROJECTS or bool(named["noun"] and is_name and name not in _NOT_NAMES)
+    name, noun, word = named["name"], (named["noun"] or "").lower(), (named["word"] or "").lower()
+    if home.is_called(name) or _NOT_A_NAME.fullmatch(name):
+        return False
+    if noun in ("issue", "bug", "pr") or word == "see":
+        return True
+    is_name = noun and not (name if word else name[1:]).islower()
+    return not named["place"] and bool(is_name or name.lower().rpartition("-")[2] in _PROJECTS)
 
 
 def tickets_in(text: str, home: HomeRepo = UNKNOWN_HOME) -> tuple[Ticket, ...]:
@@ -161,10 +180,9 @@ def tickets_in(text: str, home: HomeRepo = UNKNOWN_HOME) -> tuple[Ticket, ...]:
             url = url.rstrip(".,;:!?")
             found += [url] if _TRACKER.search(url) and _URL.fullmatch(url) else []
         elif mention["number"]:
-            found += [] if _is_other_projects(mention) else [f"#{mention['number']}"]
+            found += [] if _is_unclear(mention, home) else [f"#{mention['number']}"]
         elif project := mention["project"]:
-            is_own = project.lower() == home.name.lower().partition("/")[2]
-            found += [f"#{mention['its']}"] if is_own else []
+            found += [f"#{mention['its']}"] if home.is_called(project) else []
         elif mention["issue"] or not _NOT_A_PROJECT.match(mention["key"]):
             found.append(mention[0])
     return tuple(dict.fromkeys(home.short(Ticket.parse(each)) for each in found))

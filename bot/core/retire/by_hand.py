@@ -2,9 +2,10 @@
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 
 from bot.core.audit.constructs import Alternative, Construct, Constructs
@@ -27,6 +28,8 @@ class HandSkip:
     construct: Construct
     faults: tuple[Alternative, ...]
     """Its cases that may hide a fault. None asks for equipment, such as a second GPU."""
+    has_twin: bool = False
+    """Another skip of its test has the same code, but another row, guard or comment."""
 
     @property
     def skip(self) -> SourceSkip:
@@ -42,10 +45,39 @@ class HandSkip:
         return _can_be_taken_out(self.construct)
 
     @property
+    def row(self) -> ast.AST | None:
+        """The call of `pytest.param` that it marks, if any."""
+        path = self.construct.path
+        return path[-3] if isinstance(path[-2], ast.keyword) else None
+
+    @property
+    def guards(self) -> list[ast.expr]:
+        """The conditions of the `if` statements around it."""
+        return [each.test for each in self.construct.path if isinstance(each, ast.If)]
+
+    @property
     def key(self) -> str:
         """Identifies it among its test's skips, wherever it moves and however it is laid out."""
+        return self.full_key if self.has_twin else self.code_key
+
+    @property
+    def keys(self) -> tuple[str, str]:
+        """Those by which a proposal may have stored it, since a twin may have gone meanwhile."""
+        return self.key, self.full_key
+
+    @property
+    def code_key(self) -> str:
         parts = (self.construct.path[-1], self.construct.condition)
-        return sha256(" ".join(ast.unparse(p) for p in parts if p).encode()).hexdigest()[:12]
+        return _digest(ast.unparse(p) for p in parts if p)
+
+    @property
+    def full_key(self) -> str:
+        """Also covers its row, its guards and what its comments say."""
+        calls = (each for each in self.construct.path[:-3] if isinstance(each, ast.Call))
+        argnames = [name for call in calls for name in call.args[:1]]
+        code = map(ast.unparse, filter(None, [*argnames, self.row, *self.guards]))
+        tickets = map(str, (*self.skip.tickets, *self.skip.waits_for))
+        return _digest([self.code_key, *code, self.skip.reason, *tickets])
 
 
 class HandSkips:
@@ -62,7 +94,18 @@ class HandSkips:
         for path, data in self.repository.tree.read_many(p for p in paths if p.endswith(".py")):
             with suppress(RefusedError):
                 found = filter(None, map(self.constructs.of, python_skips(path, data, self.home)))
-                yield from (HandSkip(each, _faults(each)) for each in found)
+                yield from _with_twins([HandSkip(each, _faults(each)) for each in found])
+
+
+def _with_twins(skips: Sequence[HandSkip]) -> Iterator[HandSkip]:
+    alike = defaultdict(set)
+    for each in skips:
+        alike[each.test, each.code_key].add(each.full_key)
+    return (replace(each, has_twin=len(alike[each.test, each.code_key]) > 1) for each in skips)
+
+
+def _digest(parts: Iterable[str]) -> str:
+    return sha256(" ".join(parts).encode()).hexdigest()[:12]
 
 
 def _faults(construct: Construct) -> tuple[Alternative, ...]:

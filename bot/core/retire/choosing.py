@@ -11,6 +11,7 @@ from bot.core.edit.finding import entries_chosen, locate
 from bot.core.ledger.model import Skip, split_test
 from bot.core.retire.by_hand import HandSkip, HandSkips
 from bot.core.retire.removing import Removal
+from bot.core.retire.rows import skips_of_id
 
 _SHOWN = 5
 
@@ -63,22 +64,39 @@ def _meant(
     """Choose the skips that hide a fault. Any other goes only if it is the only one."""
     if names:
         test = _test_named(skips, names[0])
-        found = [e for e in _around(skips, test) if e.test in (test, test.partition("[")[0])]
-        found = [e for e in found if not tickets or set(tickets) & set(e.skip.tickets)]
+        function, _, own_id = test.removesuffix("]").partition("[")
+        found = [e for e in _around(skips, test) if e.test in (test, function)]
+        if tickets:
+            cited = [each for each in found if _cites(each, tickets)]
+            found = [each for each in cited if _waits_for(each, tickets)] or cited
+        if own_id and found and not (found := skips_of_id(skips.repository.project, found, own_id)):
+            raise RefusedError(
+                f"nothing was removed, since the source doesn't show which skip applies to "
+                f"[{one_line(own_id)}]. {_shown(skips_left(skips, names, tickets))} "
+                "Edit the file, or leave the id out to remove the skips of every id."
+            )
     else:
         found = [each for each in _citing(skips, tickets) if _waits_for(each, tickets)]
     if faults := _faults(found):
         return faults
-    if len(found) == 1 and found[0].is_removable:
+    if len(found) == 1 and found[0].is_removable and (names or found[0].skip.is_cited):
         return [Removal(found[0], found[0].construct.cases)]
     if left := skips_left(skips, names, tickets):
-        more = f" There are {len(left) - _SHOWN} more." if len(left) > _SHOWN else ""
-        raise RefusedError(f"nothing was removed. {' '.join(left[:_SHOWN])}{more}")
+        raise RefusedError(f"nothing was removed. {_shown(left)}")
     asked = {each.number for each in tickets} - {None}
-    cited = (t for each in _mentioning(skips, tickets) for t in each.skip.tickets)
-    others = sorted({str(each) for each in cited if each.number in asked and each not in tickets})
+    near = (t for each in _mentioning(skips, tickets) for t in each.skip.tickets)
+    others = sorted({str(each) for each in near if each.number in asked and each not in tickets})
     advice = f", though some cite {listing(others)}" if others else ""
     raise RefusedError(f"{not_in_ledger} No hand-written skip was found either{advice}.")
+
+
+def _shown(left: Sequence[str]) -> str:
+    more = f" There are {len(left) - _SHOWN} more." if len(left) > _SHOWN else ""
+    return " ".join(left[:_SHOWN]) + more
+
+
+def _cites(skip: HandSkip, tickets: Collection[Ticket]) -> bool:
+    return any(each in tickets for each in (*skip.skip.tickets, *skip.skip.unclear))
 
 
 def _faults(found: Sequence[HandSkip]) -> list[Removal]:
@@ -105,7 +123,7 @@ def _around(skips: HandSkips, test: str) -> Iterator[HandSkip]:
 
 
 def _citing(skips: HandSkips, tickets: Collection[Ticket]) -> Iterator[HandSkip]:
-    return (e for e in _mentioning(skips, tickets) if set(tickets) & set(e.skip.tickets))
+    return (e for e in _mentioning(skips, tickets) if _cites(e, tickets))
 
 
 def _mentioning(skips: HandSkips, tickets: Collection[Ticket]) -> Iterator[HandSkip]:
@@ -121,10 +139,13 @@ def _left(each: HandSkip, tickets: Collection[Ticket]) -> str:
     reason = f' ("{one_line(skip.reason, 60)}")' if skip.reason else ""
     if not each.is_removable:
         why = "can only be taken out by hand"
+    elif tickets and set(tickets).isdisjoint(skip.tickets):
+        why = "stays, since it may mean another project's issue. To remove it, name its test"
     elif tickets and not _waits_for(each, tickets):
         why = "stays, since only a comment near it cites the ticket. To remove it, name its test"
     elif not each.faults:
         why = "stays, since it seems to state a requirement"
     else:
-        why = f"still applies to {one_line(split_test(each.test)[1])}"
+        some = "one row of " if each.row else ""
+        why = f"still applies to {some}{one_line(split_test(each.test)[1])}"
     return f"The skip at {one_line(skip.path)}:{skip.line}{reason} {why}."

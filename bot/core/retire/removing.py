@@ -15,7 +15,7 @@ from bot.core.edit.python import Function, dotted, last_line, last_name
 from bot.core.edit.source import Source
 from bot.core.edit.splice import Splice, code_of, end_of, parts_of, spliced, start_of, with_imports
 from bot.core.retire.by_hand import HandSkip, HandSkips
-from bot.core.retire.variables import has_no_effect, unread
+from bot.core.retire.variables import can_go, unread
 
 _CONDITIONAL = {"pytest.mark.skip": "skipif", "unittest.skip": "skipIf"}
 
@@ -52,9 +52,9 @@ def remove_by_key(skips: HandSkips, wanted: Mapping[tuple[str, str], Sequence[st
     `wanted` gives where a skip stays, by its test and key. One that was edited since is left.
     """
     removals = [
-        Removal(each, each.faults or each.construct.cases, wanted[each.test, each.key])
+        Removal(each, each.faults or each.construct.cases, wanted[each.test, key])
         for each in skips.in_files({test.partition("::")[0] for test, _ in wanted})
-        if (each.test, each.key) in wanted
+        if (key := next((k for k in each.keys if (each.test, k) in wanted), None))
     ]
     return remove(skips, removals)
 
@@ -177,9 +177,7 @@ class _Editor:
         """A call that may do some work stays, and loses only the variable that held its result."""
         while found := list(unread(test, self._gone)):
             for each, above in found:
-                if has_no_effect(each.value) and not isinstance(
-                    above[-1], ast.Match | ast.Try | ast.TryStar
-                ):
+                if can_go(each, above, self._gone):
                     self._statements[each] = above
                     self._gone.append(each)
                     self._drop_empty_ifs()
@@ -226,5 +224,5 @@ def _body_of(parent: ast.AST, statement: ast.AST) -> list[ast.stmt]:
 
 def _first_comment(source: Source, line: int) -> int:
     """Return where a skip starts, with the comment above it if that is surely the skip's."""
-    comment = comment_above(source.line, line)
+    comment = comment_above(source.tree, source.line, line)
     return comment.lines.start if comment.is_the_skips else line

@@ -95,7 +95,7 @@ def test_a_version_that_the_requirements_rule_out_is_flagged(repo, skip, conditi
             module(inside=guarded("is_rocm()") + "el" + guarded("big", "needs 80 GB")),
             module(inside="if is_rocm():\n    pass\nel" + guarded("big", "needs 80 GB")),
         ),
-        (module(inside="# Has a regression.\n" + guarded("is_rocm()")), module()),
+        (module(inside="# Fails since a regression.\n" + guarded("is_rocm()")), module()),
         (
             module(inside="# Regression test for #12\n" + guarded("is_rocm()")),
             module(inside="# Regression test for #12\n"),

@@ -2,6 +2,10 @@
 
 import pytest
 
+from bot.core.base.tickets import UNKNOWN_HOME
+from bot.core.retire.by_hand import HandSkips
+from bot.core.retire.removing import remove_by_key
+from bot.edges.checkout import Checkout
 from tests.core.retire.test_lift import HEAD, PATH, guarded, module, skipif
 from tests.support.skipping import commit, git
 
@@ -84,6 +88,12 @@ def test_a_comment_about_the_test_lends_no_ticket(repo, skip, comment, reason, s
         (MANUAL.replace("Pins", "Fails by"), False),
         ("# Pins #12.\n", False),
         (f"# {LINK}\n", False),
+        ("# A fit that fails must leave the estimator unfitted.\n", False),
+        ("# When the solver fails, the result has NaN.\n", False),
+        ("# skipna=True must ignore NaN\n", False),
+        ("# Fix the seed.\n", False),
+        ("# Flaky.\n# fmt: off\n", False),
+        ("text = '''\n# flaky'''\n", False),
     ],
 )
 def test_only_a_short_comment_about_the_skip_goes_with_it(repo, skip, comment, goes):
@@ -127,6 +137,19 @@ def test_a_requirement_does_not_go_in_place_of_a_fault_that_cannot(repo, skip):
         ("old = 1\ng(lambda: old)\n", "old = 1\ng(lambda: old)\n"),
         ("if hip:\n    old = 1\n", ""),
         ("spare = 1\n", "spare = 1\n"),
+        ("old = tuple(int(n) for n in hip.split('.')[:2])\n", ""),
+        ("old = thread.join(5)\n", "thread.join(5)\n"),
+        ("old = tuple(lazy)\n", "tuple(lazy)\n"),
+        ("with warns():\n    old = len(a)\n", "with warns():\n    len(a)\n"),
+        *(
+            (same, same)
+            for same in (
+                "old = [each for each in lazy]\n",
+                "if launch():\n    old = 1\n",
+                "old = 2\ng('a > @old')\n",
+                "old = array\ndel array\n",
+            )
+        ),
     ],
 )
 def test_a_variable_that_only_the_skip_read_goes_too(repo, skip, before, after):
@@ -138,3 +161,106 @@ def test_a_variable_that_only_the_skip_read_goes_too(repo, skip, before, after):
 def test_a_condition_that_sets_a_variable_is_left(repo, skip):
     commit(repo, {PATH: module(inside=guarded("(cores := g()) < 2") + "h(cores)\n")})
     assert "only be taken out by hand" in skip("remove", f"{PATH}::test_a", status=1).err
+
+
+def rows(*items, more=""):
+    lines = "".join(f"    {each}\n" for each in items)
+    return f'@pytest.mark.parametrize("dtype", [\n{lines}]{more})'
+
+
+def marked(value, more=""):
+    return f"pytest.param({value}, marks=pytest.mark.xfail{more}),"
+
+
+@pytest.mark.parametrize(
+    ("own_id", "before", "after"),
+    [
+        ("1", marked(1), "pytest.param(1),"),
+        ("cuda-1", marked(1), "pytest.param(1),"),
+        ("one", marked("g()", ", id='one'"), "pytest.param(g(), id='one'),"),
+    ],
+)
+def test_an_id_loses_only_its_own_rows_mark(repo, skip, own_id, before, after):
+    commit(repo, {PATH: module(rows(before, marked(11)))})
+    assert "applies to one row of test_a" in skip("remove", f"{PATH}::test_a[{own_id}]").err
+    assert (repo / PATH).read_text() == module(rows(after, marked(11)))
+
+
+@pytest.mark.parametrize(
+    ("own_id", "source"),
+    [
+        ("2", module(rows(marked(1), "2,"), guarded("SMALL", "needs 80 GB"))),
+        ("1-2", module(rows(marked(1), marked(2)))),
+        ("1", module(rows(marked(1), marked(2), more=", ids=name_of"))),
+        ("1", module(rows("1,", "2,"), guarded("dtype == 1") + guarded("dtype == 2"))),
+    ],
+)
+def test_an_id_whose_skip_is_not_evident_is_refused(repo, skip, own_id, source):
+    commit(repo, {PATH: source})
+    said = skip("remove", f"{PATH}::test_a[{own_id}]", status=1).err
+    assert f"which skip applies to [{own_id}]. The skip at {PATH}:" in said
+
+
+def test_skips_with_the_same_code_keep_their_own_tickets(repo, skip):
+    five, six = f"{marked(1)}  # flaky, see #5", f"{marked(2)}  # wrong, see #6"
+    three, four = (f"if ODD:\n    # see #{n}\n    pytest.skip('flaky')\n" for n in (3, 4))
+    commit(repo, {PATH: module(rows(five, six), three + four)})
+    skip("remove", "--ticket", "#5", "--ticket", "#3")
+    assert (repo / PATH).read_text() == module(rows("pytest.param(1),  # flaky, see #5", six), four)
+
+
+def test_a_stored_key_still_finds_its_skip_once_the_twin_is_gone(repo):
+    def skips():
+        return HandSkips(Checkout.around(repo), {}, UNKNOWN_HOME)
+
+    commit(repo, {PATH: module(rows(marked(1), marked(2)))})
+    first, second = skips().in_files([PATH])
+    commit(repo, {PATH: module(rows(marked(2)))})
+    assert [each.key for each in skips().in_files([PATH])] == ["168035bc1845"]  # as in old markers
+    assert not remove_by_key(skips(), {(first.test, first.key): ()})
+    assert remove_by_key(skips(), {(second.test, second.key): ()})
+
+
+@pytest.mark.parametrize("comment", ["TODO: add cupy once this issue is fixed: #12", "Flaky, #12"])
+def test_a_comment_does_not_make_a_named_requirement_a_fault(repo, skip, comment):
+    head = f"{HEAD}skip_if_unset = {skipif('UNSET', 'API is not set')[1:]}\n"
+    commit(repo, {PATH: module(f"# {comment}\n@skip_if_unset", head=head)})
+    assert "stays" in skip("remove", "--ticket", "#12", status=1).err
+    assert not skip("lift").out
+
+
+@pytest.mark.parametrize("decorator", ["@skip_if_unset()", skipif("UNSET", "API is not set")])
+@pytest.mark.parametrize(
+    "above",
+    ["# TODO: add cupy after issue #12", "# TODO: remove once #12 is fixed\n@thread_unsafe"],
+)
+def test_a_comment_about_something_else_takes_no_skip_out(repo, skip, above, decorator):
+    commit(repo, {PATH: module(f"{above}\n{decorator}")})
+    assert "only a comment near it" in skip("remove", "--ticket", "#12", status=1).err
+    assert not skip("lift").out
+    skip("audit", "--check")
+
+
+@pytest.mark.parametrize(("ticket", "stays"), [("#7", 1), ("#8", 0)])
+def test_each_decorator_has_the_comment_directly_above_it(repo, skip, ticket, stays):
+    both = f"# flaky, see #7\n{skipif('A')}", f"# segfault, see #8\n{skipif('B')}"
+    commit(repo, {PATH: module("\n".join(both))})
+    skip("remove", "--ticket", ticket)
+    text = (repo / PATH).read_text()
+    assert both[stays] in text
+    assert text.count("skipif") == 1
+
+
+def test_a_directive_above_the_skips_comment_stays(repo, skip):
+    commit(repo, {PATH: module(inside="# fmt: off\n# flaky on CI\n" + guarded("ODD"))})
+    skip("remove", f"{PATH}::test_a")
+    assert (repo / PATH).read_text() == unskipped("# fmt: off\n")
+
+
+@pytest.mark.parametrize("cited", ["dask issue #12", "ROCm bug #12", "see dask #12"])
+def test_a_skip_whose_issue_may_be_another_projects_stays_and_is_named(repo, skip, cited):
+    theirs = skipif("B", f"wrong, {cited}")
+    commit(repo, {PATH: module(f"{skipif('A', 'wrong, see Lib issue #12')}\n{theirs}")})
+    skip("audit", "--check")
+    assert "may mean another project's issue" in skip("remove", "--ticket", "#12").err
+    assert (repo / PATH).read_text() == module(theirs)

@@ -31,8 +31,9 @@ def still_there(
     """Return those that an earlier commit had too. A pass from before a skip says nothing of it."""
     paths = {entry.test.partition("::")[0] for entry in entries if entry.by_hand}
     by_hand = {
-        (each.test, each.key)
+        (each.test, key)
         for each in HandSkips(branch.tree, platforms, branch.home).in_files(paths)
+        for key in each.keys
     }
     listed = {(skip.test, skip.platforms) for skip in branch.ledger}
     return [
