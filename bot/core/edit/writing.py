@@ -88,7 +88,8 @@ class SkipWriter:
             try:
                 target = file.target(rule.name, glob=rule.glob)
                 edits = [e for e in file.edits_of(target) if e.tickets == rule.tickets]
-                if edits and not self.afresh and target.owner not in changed:
+                is_settled = target.owner not in changed and rule not in file.marks.rules
+                if edits and is_settled and not self.afresh:
                     plan.kept += edits
                     continue
                 if any(CURRENT_TEST in subject for edit in edits for subject in selector_of(edit)):

@@ -2,10 +2,11 @@
 
 import pytest
 
+from bot.core.edit.editing import is_written
 from bot.core.edit.finding import locate
 from bot.core.ledger.model import NoSuchTestError
 from bot.core.ledger.words import doubts
-from tests.support.skipping import Files, run_pytest
+from tests.support.skipping import Files, ledger_of, run_pytest
 
 TORCH = """
     float16, bfloat16 = object(), object()
@@ -174,3 +175,137 @@ def test_an_id_that_a_literal_mark_lacks_is_refused():
 )
 def test_an_id_that_other_code_may_change_stays_unconfirmed(files, ending):
     assert not locate(files, f"test_a.py::test_x[{ending}]").confirmed
+
+
+GUESSED = """
+    import math
+    import pytest
+    from values import ARRAY, csr_array, csr_matrix
+
+    SIZES = [(1,), (2,)]
+    SIZES[0] = (5,)
+    COUNTS = [1, 2]
+    COUNTS[0] = 5
+    MORE = [*COUNTS, 3]
+
+
+    @pytest.fixture(params=[1, 2])
+    def m(request):
+        return int(request.param)
+
+
+    @pytest.mark.parametrize("toarray", [csr_array, csr_matrix])
+    def test_name(toarray):
+        pass
+
+
+    @pytest.mark.parametrize("x", [-math.inf, math.inf, 1])
+    def test_inf(x):
+        pass
+
+
+    @pytest.mark.parametrize("k", [1, 2])
+    def test_fixture(m, k):
+        pass
+
+
+    @pytest.mark.parametrize("k", ["a", "a", "b0"])
+    def test_repeated(k):
+        pass
+
+
+    @pytest.mark.parametrize("x", SIZES)
+    def test_size(x):
+        pass
+
+
+    @pytest.mark.parametrize("x", MORE)
+    def test_count(x):
+        pass
+
+
+    @pytest.mark.parametrize("x", ["uniform", ARRAY])
+    def test_array(x):
+        pass
+
+
+    @pytest.mark.parametrize("x,", [(1,), (2,)], ids=["a", "b"])
+    def test_comma(x):
+        pass
+
+
+    class TestAuto:
+        @pytest.fixture(params=["numpy", "dask"], autouse=True)
+        def backend(self, request):
+            return request.param
+
+        @pytest.mark.parametrize("other", ["numpy", "list"])
+        def test_x(self, other):
+            pass
+"""
+VALUES = """
+    class csr_array: ...
+    class csr_matrix: ...
+    class Array:
+        def __eq__(self, other):
+            raise ValueError("the truth value of an array is ambiguous")
+    ARRAY = Array()
+"""
+
+
+def guessed():
+    return Files({"test_a.py": GUESSED, "values.py": VALUES})
+
+
+def test_an_id_that_is_only_guessed_never_decides_what_is_skipped(tmp_path):
+    hits = {
+        "test_name[*array*]": ["csr_array"],
+        "test_inf[*inf*]": ["-inf", "inf"],
+        "test_fixture[*1*]": ["1-1", "1-2", "2-1"],
+        "test_repeated[*0]": ["a0", "b0"],
+        "test_size[x0]": ["x0"],
+        "test_count[5]": ["5"],
+        "test_array[uniform]": ["uniform"],
+        "test_comma[a]": ["a"],
+        "TestAuto::test_x[numpy*]": ["numpy-numpy", "numpy-list"],
+    }
+    files = guessed()
+    for name in hits:
+        files.skip(f"test_a.py::{name}", glob="*" in name)
+    results = run_pytest(files.write(tmp_path / "project"))
+    changed = {test: outcome for test, (outcome, _) in results.items() if outcome != "passed"}
+    assert changed == {
+        f"test_a.py::{name.partition('[')[0]}[{id}]": "skipped"
+        for name, ids in hits.items()
+        for id in ids
+    }
+    for name in hits:
+        files.unskip(f"test_a.py::{name}")
+    assert files == guessed()
+
+
+def test_a_trailing_comma_leaves_the_ids_open():
+    files = marked("[(1,), (2,)]")
+    files["test_a.py"] = files["test_a.py"].replace(b"'x'", b"'x,'")
+    assert not locate(files, "test_a.py::test_x[1]").confirmed
+
+
+def test_a_guess_that_an_earlier_release_wrote_is_found_corrected_and_removed():
+    name, line = "test_a.py::test_fixture[*1*]", b"def test_fixture(m, k):\n"
+    guard = b'    if k == 1:  # firstfail\n        pytest.skip("SWDEV-1: off")\n'
+    exact = guessed()
+    exact.skip(name, glob=True, reason="off")
+    old = exact | {"test_a.py": guessed()["test_a.py"].replace(line, line + guard)}
+    synced, removed = Files(old), Files(old)
+    assert is_written(synced, *ledger_of(synced))
+    synced.sync()
+    removed.unskip(name)
+    assert (synced, removed) == (exact, guessed())
+
+
+def test_a_glob_keeps_its_block_beside_an_edit_that_looks_like_its_guess():
+    files = guessed()
+    for name in ("test_fixture[*1*]", "test_fixture[*1]", "test_inf[*]"):
+        files.skip(f"test_a.py::{name}", glob=True)
+    assert b"if k == 1:" in files["test_a.py"]
+    assert b"*1*]" in files["test_a.py"]

@@ -104,6 +104,16 @@ def resolved(node: ast.expr, module: Module) -> ast.expr:
     return node
 
 
+def may_be_altered(node: ast.expr, module: Module) -> bool:
+    """Whether the module may replace or delete elements of a constant that the code names."""
+    altered = r"(?m)\bdel {0}\[|\b{0}(?:\[.*\] *[-+*/|]?=(?!=)|\.clear\(| *\*=)|shuffle\({0}\)"
+    return any(
+        re.search(altered.format(name.id), module.source.text) or may_be_altered(value, module)
+        for name in ast.walk(node)
+        if isinstance(name, ast.Name) and (value := resolved(name, module)) is not name
+    )
+
+
 def value_of(node: ast.expr, module: Module) -> object:
     try:
         return ast.literal_eval(resolved(node, module))

@@ -14,6 +14,10 @@ from bot.core.edit.short.constants import NotLiteralError, entries_of
 from bot.core.edit.short.parameters import ParameterRow, mark_rows, row_of
 from bot.core.edit.suites import Suite
 
+BUILT_IN = {"request", "tmp_path", "tmpdir", "monkeypatch", "capsys", "capfd", "caplog", "recwarn"}
+"""pytest's own fixtures, which have no parameters."""
+_ALSO_BUILT_IN = {"doctest_namespace", "pytestconfig", "tmp_path_factory", "tmpdir_factory"}
+
 
 @dataclass(frozen=True, slots=True)
 class _FixtureColumn:
@@ -58,6 +62,37 @@ class Fixtures:
         is_ordered = len({each.kind for each in found}) == 1
         return columns if is_ordered and len(set(ids)) == len(ids) else []
 
+    def may_add_to_id(
+        self, arguments: Sequence[str], marked: Collection[str], read: Collection[str]
+    ) -> bool:
+        """Whether the test may use a fixture with parameters, other than those that were `read`."""
+        if self.mention(r"usefixtures|pytest_plugins|fixturenames(?:\.(?:app|ins|ext)| *\+=)"):
+            return True
+        names, settled = [*arguments, *self._automatic], {*marked, *BUILT_IN, *_ALSO_BUILT_IN}
+        for name in names:
+            if name in settled:
+                continue
+            try:
+                _, fixture = self._definition(name)
+            except NotLiteralError:
+                return True
+            if name in read:
+                settled |= names_in(_result(fixture) or ast.Constant(None)) & {*self._generated}
+            elif name in self._generated or "params" in ast.unparse(fixture.decorator_list[0]):
+                return True
+            settled.add(name)
+            names.extend(each for each in arguments_of(fixture) if each != "self")
+        return False
+
+    @property
+    def _automatic(self) -> Iterator[str]:
+        """Yield the names of the `autouse` fixtures."""
+        for name, bindings in (each for _, scope in self.scopes for each in scope.items()):
+            decorators = (d for b in bindings if isinstance(b, Function) for d in b.decorator_list)
+            keywords = (each.arg for d in decorators for each in getattr(d, "keywords", ()))
+            if "autouse" in keywords:
+                yield name
+
     @cached_property
     def _generated(self) -> list[str]:
         """Return the words in the strings of `pytest_generate_tests`, which name its parameters."""
@@ -95,7 +130,8 @@ class Fixtures:
                 and self._is_generated(key)
             ):
                 rows = [
-                    _entry_row(name, *each, module) for each in entries_of(table, module).items()
+                    replace(_entry_row(name, id, value, module), shown=id)
+                    for id, value in entries_of(table, module).items()
                 ]
                 found = _FixtureColumn(rows, "hook", self._generated.index(key))
             case _:

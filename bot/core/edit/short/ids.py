@@ -3,14 +3,15 @@
 import ast
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from bot.core.edit import generators
 from bot.core.edit.imports import names_in
 from bot.core.edit.python import Function, arguments_of
 from bot.core.edit.short.constants import NotLiteralError
-from bot.core.edit.short.fixtures import Fixtures
+from bot.core.edit.short.fixtures import BUILT_IN, Fixtures
+from bot.core.edit.short.globs import UNKNOWN
 from bot.core.edit.short.parameters import (
     ParameterRow,
     inputs_of,
@@ -23,8 +24,6 @@ from bot.core.edit.suites import Framework
 
 _CHANGES_IDS = r"pytest_make_parametrize_id|\._nodeid\b|\.own_markers\b"
 _ADDS_TO_IDS = r"pytest_generate_tests|pytest_plugins|fixture\([^@]*?\bparams *="
-_BUILT_IN = {"request", "tmp_path", "tmpdir", "monkeypatch", "capsys", "capfd", "caplog", "recwarn"}
-"""pytest's own fixtures, which have no parameters."""
 _PLAIN_ID = re.compile(r"[\w.+ -]{1,100}", re.ASCII)
 
 
@@ -42,7 +41,24 @@ class Ids:
             if not ending.startswith("[*"):  # a fixture's part comes first in an id
                 raise NotLiteralError
             columns = self._from_marks
-        return inputs_of(with_pytest_ids(columns), self.function, ending, glob=glob)
+        rows = with_pytest_ids(columns)
+        if glob:
+            rows = self._with_unseen_parts(rows, columns)
+        return inputs_of(rows, self.function, ending, glob=glob)
+
+    def _with_unseen_parts(
+        self, rows: list[ParameterRow], columns: list[list[ParameterRow]]
+    ) -> list[ParameterRow]:
+        """Mark where the real ids may hold more than the columns show, as a glob can match it."""
+        marked = _names(self._from_marks)
+        read = _names(columns) - marked
+        has_more = self.fixtures.may_add_to_id(self._arguments, marked, read)
+        is_anywhere = (has_more and read) or (
+            self._may_have_unseen_marks and (has_more or self._has_other_arguments(columns))
+        )
+        if is_anywhere or self.fixtures.mention(_CHANGES_IDS):
+            return [replace(row, shown=UNKNOWN) for row in rows]
+        return [replace(r, shown=f"[{UNKNOWN}{r.shown[1:]}") for r in rows] if has_more else rows
 
     def proves(self, ending: str) -> bool:
         """Whether the marks spell this id out, and nothing in sight adds to it."""
@@ -89,8 +105,7 @@ class Ids:
     @cached_property
     def _from_fixtures(self) -> list[list[ParameterRow]]:
         """Return the fixtures' columns, unless a mark that we can't see may replace a fixture."""
-        known = (each in self._marks or generators.keeps_name(each) for each in self._decorators)
-        if not (self._is_usual and all(known)) or self._has_other_marks:
+        if not self._is_usual or self._may_have_unseen_marks:
             return []
         return self.fixtures.columns(self._arguments, _names(self._from_marks))
 
@@ -116,6 +131,11 @@ class Ids:
         )
 
     @property
+    def _may_have_unseen_marks(self) -> bool:
+        known = (each in self._marks or generators.keeps_name(each) for each in self._decorators)
+        return not all(known) or self._has_other_marks
+
+    @property
     def _has_other_marks(self) -> bool:
         """Whether `pytestmark`, another class or a class's decorator may add parameters."""
         suite, scopes = self.fixtures.suite, self.fixtures.scopes
@@ -129,7 +149,7 @@ class Ids:
         return arguments_of(self.function)[bool(self.fixtures.suite.names) :]
 
     def _has_other_arguments(self, columns: list[list[ParameterRow]]) -> bool:
-        return not (_names(columns) | _BUILT_IN).issuperset(self._arguments)
+        return not (_names(columns) | BUILT_IN).issuperset(self._arguments)
 
 
 def _names(columns: list[list[ParameterRow]]) -> set[str]:

@@ -2,11 +2,12 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from itertools import product
+from itertools import compress, product
 from math import prod
 
 from bot.core.edit.modules import Module
@@ -16,12 +17,23 @@ from bot.core.edit.short.constants import (
     NotLiteralError,
     comparable,
     items_of,
+    may_be_altered,
     resolved,
     spread,
     value_of,
 )
+from bot.core.edit.short.globs import UNKNOWN, matches, printed_as
 from bot.core.edit.short.selectors import FALSE, TRUE, Selector
 from bot.core.ledger.model import fnmatch_pattern
+
+_NEVER_AN_ARRAY = re.compile(r"(?:np|numpy|jnp|cupy|torch|math)\..*|None|int|float|complex|str")
+
+
+class UnprovedError(NotLiteralError):
+    """A selector is likely to pick just the named tests, but the source doesn't prove it."""
+
+    def __init__(self, guess: Selector) -> None:
+        self.guess = guess
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +46,10 @@ class ParameterRow:
     """By argument, as code. None for a value that can't be compared."""
     is_certain: bool = False
     """The source shows that pytest prints its one ending."""
+    shown: str = UNKNOWN
+    """Its real ending, with `UNKNOWN` for each part that the source doesn't show."""
+    is_doubtful: bool = False
+    """The test may get other values than these."""
 
 
 def pytest_rows(decorators: Sequence[ast.expr], module: Module) -> list[ParameterRow]:
@@ -41,7 +57,10 @@ def pytest_rows(decorators: Sequence[ast.expr], module: Module) -> list[Paramete
 
     `decorators` are the def's, then its class's, each from the bottom up as in pytest's ids.
     """
-    return with_pytest_ids([mark_rows(mark, module) for mark in marks_among(decorators)])
+    rows = with_pytest_ids([mark_rows(mark, module) for mark in marks_among(decorators)])
+    if any(row.is_doubtful for row in rows):
+        raise NotLiteralError
+    return rows
 
 
 def marks_among(decorators: Sequence[ast.expr]) -> list[ast.Call]:
@@ -62,6 +81,8 @@ def crossed(
         ParameterRow(
             tuple(map(join, product(*(part.endings for part in parts)))),
             {name: value for part in parts for name, value in part.values.items()},
+            shown=join(tuple(part.shown for part in parts)),
+            is_doubtful=any(part.is_doubtful for part in parts),
         )
         for parts in product(*columns)
     ]
@@ -80,6 +101,9 @@ def mark_rows(mark: ast.Call, module: Module) -> list[ParameterRow]:
     by_str = ast.unparse(listed) == "str" and "str" not in module.scope
     ids = [] if by_str else [value_of(each, module) for each in items_of(listed, module)]
     rows = []
+    # Whether `"x,"` unpacks a tuple of one element depends on the version of pytest.
+    may_unpack = is_single and "," in str(written)
+    is_altered = may_be_altered(mark, module)
     for at, item in enumerate(items_of(given["argvalues"], module)):
         own_id = ids[at] if at < len(ids) else None
         if isinstance(item, ast.Call) and last_name(item) == "param":
@@ -98,8 +122,25 @@ def mark_rows(mark: ast.Call, module: Module) -> list[ParameterRow]:
         endings = map("-".join, product(*parts)) if own_id is None else [_escaped(own_id)]
         row = row_of(tuple(endings)[:8], dict(zip(names, values, strict=True)), module)
         is_literal = all(row.values.values()) and all(_is_literal(each, module) for each in values)
-        rows.append(replace(row, is_certain=own_id is not None or is_literal))
-    return rows
+        shown = "-".join(
+            own[0] if by_str or _is_scalar(value, module) else printed_as(value, own[0], module)
+            for own, value in zip(parts, values, strict=True)
+        )
+        is_row = isinstance(resolved(item, module), ast.Tuple | ast.List)
+        if is_altered or (may_unpack and is_row):
+            rows.append(replace(row, is_doubtful=True))
+        elif own_id is None:
+            rows.append(replace(row, is_certain=is_literal, shown=shown))
+        else:
+            rows.append(replace(row, is_certain=True, shown=row.endings[0]))
+    counts = Counter(row.shown for row in rows)  # pytest numbers repeated ids
+    return [replace(r, shown=r.shown + UNKNOWN) if counts[r.shown] > 1 else r for r in rows]
+
+
+def _is_scalar(node: ast.expr, module: Module) -> bool:
+    return _is_literal(node, module) and isinstance(
+        value_of(node, module), str | int | float | None
+    )
 
 
 def _is_literal(node: ast.expr, module: Module) -> bool:
@@ -145,10 +186,12 @@ def numbered_rows(function: Function, module: Module) -> list[ParameterRow]:
     else:
         raise NotLiteralError
     endings = ("_{0}", "_{0:02}", "_{0:03}") if kind == "expand" else ("{0}",)
-    return [
+    rows = (
         row_of(tuple(each.format(number) for each in endings), case, module)
         for number, case in enumerate(cases)
-    ]
+    )
+    is_altered = may_be_altered(maker, module)
+    return [replace(row, is_doubtful=is_altered) for row in rows]
 
 
 def _product(
@@ -207,7 +250,25 @@ def inputs_of(
     ]
     if not named or picked != named or not (glob or (len(named) == 1 and selector)):
         raise NotLiteralError
+    is_unsure = any(row.is_doubtful for row in rows) or any(
+        _may_mix_with_arrays({str(row.values[name]) for row in rows}) for name in selector
+    )
+    if is_unsure or (glob and named != _surely_named(rows, ending)):
+        raise UnprovedError(selector)
     return selector
+
+
+def _surely_named(rows: Sequence[ParameterRow], glob: str) -> list[ParameterRow] | None:
+    """Return the rows that the glob matches, or None if the source doesn't settle that."""
+    found = [matches(row.shown, glob) for row in rows]
+    return None if None in found else list(compress(rows, found))
+
+
+def _may_mix_with_arrays(values: set[str]) -> bool:
+    """Whether a name stands beside strings, as in `["uniform", WEIGHTS]`. It may be an array."""
+    names = (each for each in values if each[0].isidentifier())
+    has_text = any(each[0] in "'\"" for each in values)
+    return has_text and not all(map(_NEVER_AN_ARRAY.fullmatch, names))
 
 
 def _can_compare(rows: Sequence[ParameterRow], name: str) -> bool:

@@ -38,10 +38,12 @@ class Target:
     by_class: Selector = field(default_factory=dict)
     needs_class: bool = False
     """Other classes surely run this def too."""
+    guess: Selector = field(default_factory=dict)
+    """Inputs that can't be proved. Earlier releases wrote them, so they still find an edit."""
 
     def has(self, edit: Edit) -> bool:
         """Whether the edit reaches all of the target's tests."""
-        facts = {**self.by_class, **(self.by_name or {}), **(self.by_inputs or {})}
+        facts = {**self.by_class, **(self.by_name or {}), **(self.by_inputs or self.guess)}
         return edit.owner == self.owner and selects(selector_of(edit), facts)
 
 
@@ -124,7 +126,13 @@ def _target(project: Codebase, suite: Suite, member: Member, ending: str, *, glo
     if inherited and owner and owner.node not in suite.module.scope.get(owner.node.name, ()):
         raise NoShortEditError("the test's `def` is in a nested base class")
     name = "::".join([*outer, *([owner.node.name] if owner else []), function.name])
-    by_inputs = _by_inputs(project, suite, function, ending, glob=glob)
+    by_inputs: Selector | None = None
+    guess: Selector = {}
+    with suppress(NotLiteralError):
+        try:
+            by_inputs = _by_inputs(project, suite, function, ending, glob=glob)
+        except parameters.UnprovedError as error:
+            guess = error.guess
     named_in_test = f"_{suite.device}_" in f"{ending}_"
     return Target(
         suite,
@@ -135,6 +143,7 @@ def _target(project: Codebase, suite: Suite, member: Member, ending: str, *, glo
         _by_name(suite, function, ending, glob=glob),
         _by_class(suite, function),
         needs_class=inherited or (suite.generated and not named_in_test),
+        guess=guess,
     )
 
 
@@ -180,22 +189,20 @@ def _by_name(suite: Suite, function: Function, ending: str, *, glob: bool) -> Se
 
 def _by_inputs(
     project: Codebase, suite: Suite, function: Function, ending: str, *, glob: bool
-) -> Selector | None:
+) -> Selector:
     if not ending or (glob and ending in ("*", "[*]", "[*")):
         return {}
     module = suite.module
-    with suppress(NotLiteralError):
-        if suite.per_device and not glob:
-            return torch_names.by_device(function, module, ending, suite.device)
-        if not glob and (named := torch_names.by_parameters(function, module, ending)):
-            return named
-        if not ending.startswith("["):
-            ending = re.sub(r"^(_\d+)_.*", r"\1", ending) if not glob else ""
-            rows = parameters.numbered_rows(function, module)
-            return parameters.inputs_of(rows, function, ending, glob=False)
-        holders = [function, *(cls.node for cls in suite.classes[:1])]
-        marks = [each for holder in holders for each in holder.decorator_list]
-        if "{" in ending and suite.classes and not any(map(generators.is_parametrize_mark, marks)):
-            return parameters.attributes_of("" if glob else ending, suite.classes[0].node)
-        return Ids(Fixtures(project, suite), function).inputs(ending, glob=glob)
-    return None
+    if suite.per_device and not glob:
+        return torch_names.by_device(function, module, ending, suite.device)
+    if not glob and (named := torch_names.by_parameters(function, module, ending)):
+        return named
+    if not ending.startswith("["):
+        ending = re.sub(r"^(_\d+)_.*", r"\1", ending) if not glob else ""
+        rows = parameters.numbered_rows(function, module)
+        return parameters.inputs_of(rows, function, ending, glob=False)
+    holders = [function, *(cls.node for cls in suite.classes[:1])]
+    marks = [each for holder in holders for each in holder.decorator_list]
+    if "{" in ending and suite.classes and not any(map(generators.is_parametrize_mark, marks)):
+        return parameters.attributes_of("" if glob else ending, suite.classes[0].node)
+    return Ids(Fixtures(project, suite), function).inputs(ending, glob=glob)
