@@ -24,7 +24,15 @@ from bot.core.loosen.figures import message_of, read_miss
 from bot.core.loosen.flow import guards_around
 from bot.core.loosen.model import Choice
 from bot.core.loosen.steps import steps_of
-from bot.core.loosen.variants import Inputs, Variant, ignored_by, narrowed, shortest, variant_of
+from bot.core.loosen.variants import (
+    Inputs,
+    Variant,
+    ignored_by,
+    narrowed,
+    safe_for_arrays,
+    shortest,
+    variant_of,
+)
 from bot.core.loosen.writing import write
 
 
@@ -88,7 +96,11 @@ def loosen(
     done, changes = [], {}
     for path, own in chosen.items():
         file, needs = own[0].variant.file, _without_needless_conditions(own)
-        choices, tests = [each.choice for each in needs], dict.fromkeys(each.test for each in own)
+        choices = [
+            replace(each.choice, selector=safe_for_arrays(each.choice.selector, each.variant))
+            for each in needs
+        ]
+        tests = dict.fromkeys(each.test for each in own)
         try:
             platform, imports = _platform(file, on, choices)
             edited = write(file, choices, platform)

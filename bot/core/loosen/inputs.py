@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from bot.core.edit.modules import Module
 from bot.core.edit.python import Function, arguments_of, dotted, last_name
@@ -17,35 +18,52 @@ _WORD = re.compile(r"\d[\w.]*|\w+")
 _AROUND_A_DTYPE = ("class", "numpy", "torch", "jax", "cupy")
 
 
+class Reading(NamedTuple):
+    """What a test's name says about its arguments."""
+
+    selector: Selector | None
+    unread: tuple[str, ...] = ()
+    """The words of the id that stand for no known argument."""
+    texts: tuple[str, ...] = ()
+    """The arguments that are strings in this test, and may be anything in the others."""
+
+
 def inputs_from_id(
     function: Function,
     ending: str,
     module: Module,
     rows: Sequence[ParameterRow],
     printed: Mapping[str, str],
-) -> tuple[Selector, tuple[str, ...]]:
+) -> Reading:
     """Return the arguments that a pytest id stands for, and the words of it that none explains.
 
     `rows` are what the test's own marks add to the id. A fixture or a hook may add more.
     """
     marked, parts = _of_marks(function, ending[1:-1], rows)
-    words = [word for part in parts for word in _WORD.findall(part) or [repr(part)]]
-    found: dict[str, str] = {}
+    by_part = [_WORD.findall(part) or [repr(part)] for part in parts]
+    words = [word for part in by_part for word in part]
+    spelt: dict[str, str] = {}
     with suppress(NotLiteralError):
-        found |= _spelt_in_id(function, words, module)
-    texts = (each for mark in function.decorator_list for each in ast.walk(mark))
-    in_marks = {word for each in texts if isinstance(each, ast.Constant) for word in _words(each)}
+        spelt |= _spelt_in_id(function, words, module)
+    found = dict(spelt)
     for subject, code in printed_inputs(printed, module):
-        name = subject.partition(".")[0]
-        # Beside a string, a mark's other values may be arrays, for which `==` gives no answer.
-        is_safe = name not in in_marks or not code.startswith("'")
-        if is_safe and name in arguments_of(function) and _word_for(subject, code, words):
+        if subject.partition(".")[0] in arguments_of(function) and _word_for(subject, code, words):
             found.setdefault(subject, code)
     found = {subject: code for subject, code in found.items() if subject not in marked}
-    unread = Counter(words) - Counter(_word_for(*each, words) for each in found.items())
-    fillers = {*_AROUND_A_DTYPE, *found, *_fixed_words(function)}
-    selector = {subject: (code,) for subject, code in found.items()}
-    return {**selector, **marked}, tuple(word for word in unread if word not in fillers)
+    strings = [subject for subject, code in found.items() if code.startswith("'")]
+    dtypes = {_word_for(name, code, words) for name, code in found.items() if name not in strings}
+    unread = Counter(
+        word
+        for part in by_part
+        for word in part
+        if word not in _AROUND_A_DTYPE or dtypes.isdisjoint(part)
+    ) - Counter(_word_for(*each, words) for each in found.items())
+    fillers = {*found, *_fixed_words(function)}
+    return Reading(
+        {**{subject: (code,) for subject, code in found.items()}, **marked},
+        tuple(word for word in unread if word not in fillers),
+        tuple(name for name in strings if name.isidentifier() and name not in spelt),
+    )
 
 
 def _of_marks(
@@ -85,7 +103,8 @@ def _spelt_in_id(
     for name, values in _columns(function, module):
         spellings = [_word(value) for value in values]
         own = [value for value, word in zip(values, spellings, strict=True) if word in words]
-        if len(own) == 1 and all(spellings):
+        is_uniform = len(set(map(type, values))) == 1  # a name beside strings may be an array
+        if len(own) == 1 and all(spellings) and is_uniform:
             yield name, ast.unparse(own[0])
 
 

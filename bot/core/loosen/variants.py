@@ -14,7 +14,7 @@ from bot.core.edit.short.parameters import ParameterRow, pytest_rows
 from bot.core.edit.short.selectors import CURRENT_TEST, Selector
 from bot.core.edit.short.targets import NoShortEditError, Target
 from bot.core.loosen.flow import Guard
-from bot.core.loosen.inputs import inputs_from_id, inputs_of_named_row
+from bot.core.loosen.inputs import Reading, inputs_from_id, inputs_of_named_row
 
 Inputs = Mapping[str, str]
 """Values by the name of their argument, as code."""
@@ -46,6 +46,8 @@ class Variant:
     """The words of its id that stand for no known argument."""
     on_platform: bool = False
     """The edit is to hold only on some platforms."""
+    texts: tuple[str, ...] = ()
+    """The arguments that are strings in this test, and may be anything in the others."""
 
 
 def variant_of(file: TestFile, name: str, printed: Mapping[str, str]) -> Variant:
@@ -57,11 +59,12 @@ def variant_of(file: TestFile, name: str, printed: Mapping[str, str]) -> Variant
     function, rows = target.definition, _rows(target)
     table = tuple({k: v for k, v in row.values.items() if v is not None} for row in rows)
     own = [known for row, known in zip(rows, table, strict=True) if target.ending in row.endings]
-    by_inputs, unread = _by_inputs(target, function, rows, printed)
+    by_inputs, unread, texts = _by_inputs(target, function, rows, printed)
     known, rebound = by_inputs or {}, _rebound(function)
     inputs = {name: values[0] for name, values in known.items() if len(values) == 1}
     inputs |= own[0] if len(own) == 1 else {}
     inputs = {name: code for name, code in inputs.items() if name.split(".")[0] not in rebound}
+    inputs |= {f"str({name})": inputs[name] for name in texts if name in inputs}
     selector = _selector(target, None if unread else by_inputs, rebound)
     dtypes = {name: values for name, values in known.items() if is_dtype(name)}
     has_many = dtypes and len(known) + len(unread) > _MAX_SUBJECTS
@@ -73,7 +76,14 @@ def variant_of(file: TestFile, name: str, printed: Mapping[str, str]) -> Variant
         others = [each for each in arguments_of(function) if each not in named]
         subjects = (*known, *others, *(unread if len(unread) > len(others) else ()))
     siblings = table if own else ()  # a fixture or a hook makes more tests than the marks show
-    return Variant(file, function, selector, inputs, siblings, by_dtype, subjects, unread)
+    return Variant(
+        file, function, selector, inputs, siblings, by_dtype, subjects, unread, texts=texts
+    )
+
+
+def safe_for_arrays(selector: Selector, variant: Variant) -> Selector:
+    """Compare `str(x)` where another test's `x` may be an array, for which `==` has no answer."""
+    return {f"str({k})" if k in variant.texts else k: values for k, values in selector.items()}
 
 
 def narrowed(variant: Variant, guards: Iterable[Guard]) -> Variant:
@@ -190,16 +200,16 @@ def _rows(target: Target) -> list[ParameterRow]:
 
 def _by_inputs(
     target: Target, function: Function, rows: Sequence[ParameterRow], printed: Mapping[str, str]
-) -> tuple[Selector | None, tuple[str, ...]]:
+) -> Reading:
     found, module = target.by_inputs, target.suite.module
     if found is not None and not _is_by_name(found):
-        return found, ()
+        return Reading(found)
     if target.ending.startswith("["):
-        named, words = inputs_from_id(function, target.ending, module, rows, printed)
-        return named or found, words
+        reading = inputs_from_id(function, target.ending, module, rows, printed)
+        return reading._replace(selector=reading.selector or found)
     with suppress(NotLiteralError):
         found = inputs_of_named_row(function, target.ending, module) or found
-    return found, ()
+    return Reading(found)
 
 
 def _is_by_name(selector: Selector) -> bool:

@@ -168,3 +168,49 @@ def test_the_number_of_a_sampled_test_is_no_condition():
     failure = FailingTest("test_a.py::A::testA3", TORCH_SAYS, frames=(Frame("test_a.py", 5),))
     [cause] = loosened("test_a.py", dedent(source), [failure]).refused.values()
     assert "picks only this one" in cause
+
+
+ARRAY = """
+class Array:
+    def __eq__(self, other):
+        raise ValueError("the truth value of an array is ambiguous")
+W = ["uniform", Array()]
+def pytest_generate_tests(metafunc):
+    if "hooked" in metafunc.fixturenames:
+        metafunc.parametrize("hooked", W)
+@pytest.fixture(params=W)
+def given(request):
+    return request.param
+def test_fixture(given):
+    assert_allclose(3 * isinstance(given, str), 0, atol=<<|5 if str(given) == "uniform" else >>1)
+def test_hook(hooked):
+    assert_allclose(3 * isinstance(hooked, str), 0, atol=<<|5 if str(hooked) == "uniform" else >>1)
+@pytest.mark.parametrize("w", W)
+class TestA:
+    def test_mark(self, w):
+        assert_allclose(3 * isinstance(w, str), 0, atol=<<|5 if str(w) == "uniform" else >>1)
+"""
+
+
+def test_a_string_is_never_compared_with_another_cases_array(tmp_path):
+    before, after = (side({"test_a.py": HEADER + ARRAY}, number) for number in (1, 2))
+    _, failures = run(tmp_path, before, *PYTEST)
+    result = loosened("test_a.py", before["test_a.py"], failures)
+    assert result.changes["test_a.py"].decode() == after["test_a.py"]
+    assert not any(each.ignores for each in result.done)
+    assert not loosened("test_a.py", after["test_a.py"], failures).changes
+    assert run(tmp_path, after, *PYTEST) == (0, [])
+
+
+def test_a_librarys_name_in_an_id_is_a_parameter(tmp_path):
+    source = HEADER + dedent("""
+        @pytest.fixture(params=["numpy", "torch"])
+        def backend(request):
+            return [request.param]
+        @pytest.mark.parametrize("n", [0, 3])
+        def test_a(backend, n):
+            assert_allclose(n * (backend == ["torch"]), 0, atol=1)
+        """)
+    _, failures = run(tmp_path, {"test_a.py": source}, *PYTEST)
+    [cause] = loosened("test_a.py", source, failures).refused.values()
+    assert "which argument `torch` in the id" in cause
