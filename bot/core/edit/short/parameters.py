@@ -26,7 +26,8 @@ from bot.core.edit.short.globs import UNKNOWN, matches, printed_as
 from bot.core.edit.short.selectors import FALSE, TRUE, Selector
 from bot.core.ledger.model import fnmatch_pattern
 
-_NEVER_AN_ARRAY = re.compile(r"(?:np|numpy|jnp|cupy|torch|math)\..*|None|int|float|complex|str")
+_LIBRARIES = ("np.", "numpy.", "jnp.", "cupy.", "torch.", "math.")
+"""What these name is a dtype, a function or a number."""
 
 
 class UnprovedError(NotLiteralError):
@@ -50,6 +51,8 @@ class ParameterRow:
     """Its real ending, with `UNKNOWN` for each part that the source doesn't show."""
     is_doubtful: bool = False
     """The test may get other values than these."""
+    opaque: frozenset[str] = frozenset()
+    """The arguments whose values are names that may stand for arrays."""
 
 
 def pytest_rows(decorators: Sequence[ast.expr], module: Module) -> list[ParameterRow]:
@@ -83,6 +86,7 @@ def crossed(
             {name: value for part in parts for name, value in part.values.items()},
             shown=join(tuple(part.shown for part in parts)),
             is_doubtful=any(part.is_doubtful for part in parts),
+            opaque=frozenset(name for part in parts for name in part.opaque),
         )
         for parts in product(*columns)
     ]
@@ -221,7 +225,15 @@ def _case(item: ast.expr, names: Sequence[str], module: Module) -> dict[str, ast
 
 
 def row_of(endings: tuple[str, ...], case: Mapping[str, ast.expr], module: Module) -> ParameterRow:
-    return ParameterRow(endings, {name: comparable(value, module) for name, value in case.items()})
+    values = {name: comparable(value, module) for name, value in case.items()}
+    opaque = frozenset(name for name, value in case.items() if _may_be_array(value, module))
+    return ParameterRow(endings, values, opaque=opaque)
+
+
+def _may_be_array(node: ast.expr, module: Module) -> bool:
+    if not isinstance(node := resolved(node, module), ast.Name | ast.Attribute):
+        return False
+    return printed_as(node, "", module) == UNKNOWN and not dotted(node).startswith(_LIBRARIES)
 
 
 def inputs_of(
@@ -251,7 +263,7 @@ def inputs_of(
     if not named or picked != named or not (glob or (len(named) == 1 and selector)):
         raise NotLiteralError
     is_unsure = any(row.is_doubtful for row in rows) or any(
-        _may_mix_with_arrays({str(row.values[name]) for row in rows}) for name in selector
+        _may_mix_with_arrays(rows, name) for name in selector
     )
     if is_unsure or (glob and named != _surely_named(rows, ending)):
         raise UnprovedError(selector)
@@ -264,11 +276,10 @@ def _surely_named(rows: Sequence[ParameterRow], glob: str) -> list[ParameterRow]
     return None if None in found else list(compress(rows, found))
 
 
-def _may_mix_with_arrays(values: set[str]) -> bool:
-    """Whether a name stands beside strings, as in `["uniform", WEIGHTS]`. It may be an array."""
-    names = (each for each in values if each[0].isidentifier())
-    has_text = any(each[0] in "'\"" for each in values)
-    return has_text and not all(map(_NEVER_AN_ARRAY.fullmatch, names))
+def _may_mix_with_arrays(rows: Sequence[ParameterRow], name: str) -> bool:
+    """Whether an imported value stands beside strings, as in `["uniform", WEIGHTS]`."""
+    has_text = any(isinstance(_python_value(str(row.values[name])), str) for row in rows)
+    return has_text and any(name in row.opaque for row in rows)
 
 
 def _can_compare(rows: Sequence[ParameterRow], name: str) -> bool:
