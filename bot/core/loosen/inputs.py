@@ -18,7 +18,7 @@ _WORD = re.compile(r"\d[\w.]*|\w+")
 _AROUND_A_DTYPE = ("class", "numpy", "torch", "jax", "cupy")
 
 
-class Reading(NamedTuple):
+class IdReading(NamedTuple):
     """What a test's name says about its arguments."""
 
     selector: Selector | None
@@ -34,7 +34,7 @@ def inputs_from_id(
     module: Module,
     rows: Sequence[ParameterRow],
     printed: Mapping[str, str],
-) -> Reading:
+) -> IdReading:
     """Return the arguments that a pytest id stands for, and the words of it that none explains.
 
     `rows` are what the test's own marks add to the id. A fixture or a hook may add more.
@@ -59,7 +59,7 @@ def inputs_from_id(
         if word not in _AROUND_A_DTYPE or dtypes.isdisjoint(part)
     ) - Counter(_word_for(*each, words) for each in found.items())
     fillers = {*found, *_fixed_words(function)}
-    return Reading(
+    return IdReading(
         {**{subject: (code,) for subject, code in found.items()}, **marked},
         tuple(word for word in unread if word not in fillers),
         tuple(name for name in strings if name.isidentifier() and name not in spelt),

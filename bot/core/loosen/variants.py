@@ -14,7 +14,7 @@ from bot.core.edit.short.parameters import ParameterRow, pytest_rows
 from bot.core.edit.short.selectors import CURRENT_TEST, Selector
 from bot.core.edit.short.targets import NoShortEditError, Target
 from bot.core.loosen.flow import Guard
-from bot.core.loosen.inputs import Reading, inputs_from_id, inputs_of_named_row
+from bot.core.loosen.inputs import IdReading, inputs_from_id, inputs_of_named_row
 
 Inputs = Mapping[str, str]
 """Values by the name of their argument, as code."""
@@ -200,16 +200,16 @@ def _rows(target: Target) -> list[ParameterRow]:
 
 def _by_inputs(
     target: Target, function: Function, rows: Sequence[ParameterRow], printed: Mapping[str, str]
-) -> Reading:
+) -> IdReading:
     found, module = target.by_inputs, target.suite.module
     if found is not None and not _is_by_name(found):
-        return Reading(found)
+        return IdReading(found)
     if target.ending.startswith("["):
         reading = inputs_from_id(function, target.ending, module, rows, printed)
         return reading._replace(selector=reading.selector or found)
     with suppress(NotLiteralError):
         found = inputs_of_named_row(function, target.ending, module) or found
-    return Reading(found)
+    return IdReading(found)
 
 
 def _is_by_name(selector: Selector) -> bool:
