@@ -37,16 +37,18 @@ def hides_a_fault(skip: SourceSkip) -> bool:
 
     A symptom such as NaN means a fault, except in a requirement such as "requires NaN support".
     """
-    reason, cause = (_FILLED_IN.sub("{}", text) for text in (skip.reason, skip.cause))
+    cause = _FILLED_IN.sub("{}", skip.cause)
     if _SPEAKS_OF_A_FAULT.search(cause):
         return True
     is_said = skip.xfail or skip.is_cited or bool(_NAMES_A_SYMPTOM.search(cause))
-    return (is_said or not skip.conditional) and not _STATES_A_NEED.search(reason)
+    return (is_said or not skip.conditional) and not _states_a_need(skip)
 
 
 def may_hide_a_fault(skip: SourceSkip, case: Alternative) -> bool:
     """Whether this case is worth a trial. So is a whole platform's that states no requirement."""
-    is_unexplained = not (case.versions or _STATES_A_NEED.search(_FILLED_IN.sub("{}", skip.reason)))
-    return not case.asks_for_equipment and (
-        hides_a_fault(skip) or (bool(case.on) and is_unexplained)
-    )
+    is_unexplained = bool(case.on) and not (case.versions or _states_a_need(skip))
+    return not case.asks_for_equipment and (hides_a_fault(skip) or is_unexplained)
+
+
+def _states_a_need(skip: SourceSkip) -> bool:
+    return bool(_STATES_A_NEED.search(_FILLED_IN.sub("{}", skip.reason)))

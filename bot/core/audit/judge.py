@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 
+from bot.core.audit.faults import hides_a_fault
 from bot.core.audit.model import (
     BranchRow,
     Finding,
@@ -66,7 +67,7 @@ def audit(
         findings.append(finding(skip, SkipOrigin.LEFTOVER, [Problem.NOT_IN_LEDGER]))
     tracked = {entry.test for entry in inventory.ledger}
     for skip in inventory.by_hand:
-        untracked = skip.hides_a_fault and not skip.has_ticket and skip.test not in tracked
+        untracked = hides_a_fault(skip) and not skip.has_ticket and skip.test not in tracked
         problems = [Problem.IMPOSSIBLE_VERSION] * skip.is_dead + [Problem.NO_TICKET] * untracked
         findings.append(finding(skip, SkipOrigin.HAND, problems))
     return sorted(findings, key=lambda f: (f.since or date.max, f.skip.path, f.skip.line))
@@ -86,7 +87,7 @@ def _skipped_for_a_fault(inventory: Inventory) -> set[str]:
     return {
         skip.test
         for skip in (*inventory.by_hand, *inventory.uses)
-        if skip.has_ticket or skip.hides_a_fault
+        if skip.has_ticket or hides_a_fault(skip)
         if skip.test != skip.path and not _HELPER.search(skip.test)
     }
 

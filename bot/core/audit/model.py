@@ -70,7 +70,6 @@ class SourceSkip:
     versions: tuple[str, ...] = ()
     is_dead: bool = False
     """Its version is one that the project's requirements rule out."""
-    hides_a_fault: bool = False
 
     @property
     def has_ticket(self) -> bool:

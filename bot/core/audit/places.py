@@ -1,10 +1,9 @@
-"""Give each hand-written skip its platforms and versions, and say if it hides a fault."""
+"""Give each hand-written skip its platforms and versions."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
 from bot.core.audit.constructs import Constructs
-from bot.core.audit.faults import hides_a_fault
 from bot.core.audit.model import SourceSkip
 from bot.core.audit.versions import floors_of, is_impossible
 from bot.core.base.tickets import HomeRepo
@@ -20,14 +19,13 @@ class SkipPlatforms:
 
     def described(self, skip: SourceSkip) -> SourceSkip:
         if not (skip.conditional and (construct := self._constructs.of(skip))):
-            return replace(skip, hides_a_fault=hides_a_fault(skip))
-        skip, cases = construct.skip, construct.cases
+            return skip
+        cases = construct.cases
         return replace(
-            skip,
+            construct.skip,
             on=construct.on,
             versions=tuple(sorted({str(each) for case in cases for each in case.versions})),
             is_dead=all(any(is_impossible(v, self._floors) for v in c.versions) for c in cases),
-            hides_a_fault=hides_a_fault(skip),
         )
 
 
