@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from bot.core.edit import generators
 from bot.core.edit.modules import Class, Codebase, Lineage, Module, inner_class
-from bot.core.edit.python import Function, last_name
+from bot.core.edit.python import Definition, Function, last_name
 
 _INERT_BASES = frozenset({"object", "abc.ABC", "typing.Generic", "typing.Protocol"})
 
@@ -49,6 +49,11 @@ class Suite:
     @property
     def classes(self) -> tuple[Class, ...]:
         return self.lineage.classes if self.lineage else ()
+
+    def decorators_of(self, test: Definition) -> list[ast.expr]:
+        """Return a test's decorators, then its class's, each from the bottom up as in an id."""
+        holders = [test, *(cls.node for cls in self.classes[:1])]
+        return [each for holder in holders for each in reversed(holder.decorator_list)]
 
     @property
     def is_case(self) -> bool:

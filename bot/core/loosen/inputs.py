@@ -85,15 +85,11 @@ def _word_for(subject: str, code: str, words: Sequence[str]) -> str | None:
     return own if (own := code.strip("'").rpartition(".")[2]) in words else next(numbered, None)
 
 
-def _words(text: ast.Constant) -> list[str]:
-    return _WORD.findall(str(text.value))
-
-
 def _fixed_words(function: Function) -> Iterator[str]:
     """Yield the words that an f-string in a mark, as in `ids=`, puts into every id."""
     for node in (each for mark in function.decorator_list for each in ast.walk(mark)):
         for part in node.values if isinstance(node, ast.JoinedStr) else ():
-            yield from _words(part) if isinstance(part, ast.Constant) else ()
+            yield from _WORD.findall(str(part.value)) if isinstance(part, ast.Constant) else ()
 
 
 def _spelt_in_id(

@@ -191,8 +191,7 @@ def _settled(test: ast.expr, wanted: bool) -> Iterator[str]:
 
 def _rows(target: Target) -> list[ParameterRow]:
     """Return the tests that the `parametrize` marks make of the `def`, if they can be read."""
-    holders = (target.definition, *(each.node for each in target.suite.classes[:1]))
-    decorators = [each for holder in holders for each in reversed(holder.decorator_list)]
+    decorators = target.suite.decorators_of(target.definition)
     with suppress(NotLiteralError):
         return pytest_rows(decorators, target.suite.module) if target.ending[:1] == "[" else []
     return []

@@ -39,7 +39,7 @@ def skips_meant(
 
 def for_tickets(skips: HandSkips, tickets: Collection[Ticket]) -> list[Removal]:
     """Choose the skips that hide the fault which one of these tickets tracks."""
-    return _faults([e for e in _citing(skips, tickets) if _waits_for(e, tickets)])
+    return _faults(_waiting_for(skips, tickets))
 
 
 def for_trial(skips: HandSkips, on: Sequence[str]) -> list[Removal]:
@@ -76,7 +76,7 @@ def _meant(
                 "Edit the file, or leave the id out to remove the skips of every id."
             )
     else:
-        found = [each for each in _citing(skips, tickets) if _waits_for(each, tickets)]
+        found = _waiting_for(skips, tickets)
     if faults := _faults(found):
         return faults
     if len(found) == 1 and found[0].is_removable and (names or found[0].skip.is_cited):
@@ -120,6 +120,10 @@ def _around(skips: HandSkips, test: str) -> Iterator[HandSkip]:
         is_around = f"{test}::".startswith((f"{each.test}::", f"{each.test}["))
         if is_around and (each.test != path or each.is_removable):  # not a mark's definition
             yield each
+
+
+def _waiting_for(skips: HandSkips, tickets: Collection[Ticket]) -> list[HandSkip]:
+    return [each for each in _citing(skips, tickets) if _waits_for(each, tickets)]
 
 
 def _citing(skips: HandSkips, tickets: Collection[Ticket]) -> Iterator[HandSkip]:

@@ -90,9 +90,7 @@ class Ids:
 
     @cached_property
     def _decorators(self) -> list[ast.expr]:
-        """Return the def's, then its class's, each from the bottom up as in an id."""
-        holders = [self.function, *(cls.node for cls in self.fixtures.suite.classes[:1])]
-        return [each for holder in holders for each in reversed(holder.decorator_list)]
+        return self.fixtures.suite.decorators_of(self.function)
 
     @cached_property
     def _marks(self) -> list[ast.Call]:

@@ -201,8 +201,7 @@ def _by_inputs(
         ending = re.sub(r"^(_\d+)_.*", r"\1", ending) if not glob else ""
         rows = parameters.numbered_rows(function, module)
         return parameters.inputs_of(rows, function, ending, glob=False)
-    holders = [function, *(cls.node for cls in suite.classes[:1])]
-    marks = [each for holder in holders for each in holder.decorator_list]
+    marks = suite.decorators_of(function)
     if "{" in ending and suite.classes and not any(map(generators.is_parametrize_mark, marks)):
         return parameters.attributes_of("" if glob else ending, suite.classes[0].node)
     return Ids(Fixtures(project, suite), function).inputs(ending, glob=glob)
